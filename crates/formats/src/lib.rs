@@ -1,0 +1,1 @@
+//! YAML, globs, versions, durations and quantities as Kubernetes and Go read them.

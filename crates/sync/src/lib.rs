@@ -1,0 +1,3 @@
+//! The sync core: tracking, diff, plan, waves, hooks and health.
+
+pub mod plan;

@@ -1,0 +1,1 @@
+//! The template dialects, over a JSON tree.

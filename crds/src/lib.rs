@@ -1,0 +1,1 @@
+//! ApplicationSet, Application and AppProject.

@@ -1,0 +1,1 @@
+//! The generators that feed an ApplicationSet's template.

@@ -1,0 +1,1 @@
+//! Requests to a Kubernetes API server, on JSON rather than typed objects.

@@ -1,0 +1,5 @@
+//! The Application controller.
+
+pub mod compare;
+pub mod deletion;
+pub mod operation;

@@ -1,0 +1,1 @@
+//! Carries out an Application's operation.

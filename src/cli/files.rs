@@ -1,0 +1,1 @@
+//! The manifests and local repositories that a command is given.

@@ -1,0 +1,108 @@
+//! The command line: one module per command.
+
+mod app;
+mod approve;
+mod check;
+mod completions;
+mod connection;
+mod controller;
+mod crds;
+mod diff;
+mod files;
+mod generate;
+mod hydrate;
+mod output;
+mod pause;
+mod render;
+mod tree;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+/// Why a command could not do its job. Its `Display` is the whole message, cause included.
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+type Outcome = Result<ExitCode, Failure>;
+
+/// Argo CD's ApplicationSet and Application controllers in one small binary
+#[derive(Debug, Parser)]
+#[command(name = "appset", version)]
+enum Command {
+    Controller(Box<controller::Args>),
+    Crds(crds::Args),
+    Generate(generate::Args),
+    Render(render::Args),
+    Diff(diff::Args),
+    Hydrate(hydrate::Args),
+    App(app::Args),
+    Tree(tree::Args),
+    Approve(approve::Args),
+    /// Stop a set from updating or deleting an Application, or all of its Applications
+    Pause(pause::Args),
+    /// Undo `pause`
+    Resume(pause::Args),
+    Check(check::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    async fn run(self) -> Outcome {
+        match self {
+            Self::Controller(args) => controller::run(*args).await,
+            Self::Crds(args) => crds::run(args).await,
+            Self::Generate(args) => generate::run(args).await,
+            Self::Render(args) => render::run(args).await,
+            Self::Diff(args) => diff::run(args).await,
+            Self::Hydrate(args) => hydrate::run(args).await,
+            Self::App(args) => app::run(args).await,
+            Self::Tree(args) => tree::run(args).await,
+            Self::Approve(args) => approve::run(args).await,
+            Self::Pause(args) => pause::run(args, true).await,
+            Self::Resume(args) => pause::run(args, false).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Completions(args) => completions::run(&args),
+        }
+    }
+
+    /// Commands whose status 1 is an answer ("there are differences") fail with 2, as `diff` does.
+    fn failure_status(&self) -> ExitCode {
+        match self {
+            Self::Diff(_) | Self::Check(_) => ExitCode::from(2),
+            _ => ExitCode::FAILURE,
+        }
+    }
+}
+
+/// Every command and flag, for completions and the reference.
+pub fn command() -> clap::Command {
+    Command::command()
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let command = Command::parse();
+    let failure_status = command.failure_status();
+    match execute(command) {
+        Ok(status) => status,
+        // The reader of our output, such as `head`, has seen enough.
+        Err(error) if error.downcast_ref::<io::Error>().is_some_and(|e| e.kind() == io::ErrorKind::BrokenPipe) => {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            eprintln!("error: {error}");
+            failure_status
+        }
+    }
+}
+
+/// Room for the deepest nesting that the limits on YAML, templates and Jsonnet allow.
+const STACK_BYTES: usize = 16 << 20;
+
+fn execute(command: Command) -> Outcome {
+    rustls::crypto::ring::default_provider().install_default().map_err(|_| "TLS is already set up")?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().thread_stack_size(STACK_BYTES).enable_all().build()?;
+    let outcome = runtime.block_on(Box::pin(command.run()));
+    runtime.shutdown_background();
+    outcome
+}

@@ -1,0 +1,1 @@
+//! The cluster that the controller runs in.

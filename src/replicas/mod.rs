@@ -1,0 +1,1 @@
+//! Leadership and shares of the clusters.

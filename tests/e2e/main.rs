@@ -1,0 +1,25 @@
+//! The `appset` binary against real API servers, git, helm and kustomize. Run it with `scripts/test`.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod application;
+mod applicationset;
+mod check;
+mod clusters;
+mod commands;
+mod compare;
+mod crds;
+mod deletion;
+mod faults;
+mod generate;
+mod harness;
+mod hydrator;
+mod install;
+mod migration;
+mod operations;
+mod preview;
+mod replicas;
+mod rollout;
+mod server;
+mod sources;
+mod tenancy;
