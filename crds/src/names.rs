@@ -1,0 +1,60 @@
+//! The annotations, labels, finalizers and other fixed names of the API.
+
+/// The API group of all three kinds.
+pub const GROUP: &str = "argoproj.io";
+/// Their one version.
+pub const VERSION: &str = "v1alpha1";
+/// Their `apiVersion`.
+pub const API_VERSION: &str = "argoproj.io/v1alpha1";
+/// The project of an Application that names none.
+pub const DEFAULT_PROJECT: &str = "default";
+/// The `server` that means the controller's own cluster.
+pub const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
+/// The name of that cluster unless a Secret gives it another.
+pub const LOCAL_CLUSTER: &str = "in-cluster";
+
+/// Finalizer: deleting the Application deletes its resources.
+pub const RESOURCES_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
+/// Finalizer: the same, with foreground propagation spelled out.
+pub const FOREGROUND_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io/foreground";
+/// Finalizer: the same, with background propagation.
+pub const BACKGROUND_FINALIZER: &str = "resources-finalizer.argocd.argoproj.io/background";
+/// Finalizer: the Application has PreDelete hooks to run.
+pub const PRE_DELETE_FINALIZER: &str = "pre-delete-finalizer.argocd.argoproj.io";
+/// Finalizer: the Application has PostDelete hooks to run.
+pub const POST_DELETE_FINALIZER: &str = "post-delete-finalizer.argocd.argoproj.io";
+
+/// Label: what a Secret holds (`cluster`, `repository`, `repo-creds`...).
+pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+
+/// Annotation: asks for a `normal` or `hard` refresh of an Application.
+pub const REFRESH: &str = "argocd.argoproj.io/refresh";
+/// Annotation: asks for a set's generators to run again.
+pub const SET_REFRESH: &str = "argocd.argoproj.io/application-set-refresh";
+/// Annotation: asks for an Application to be hydrated.
+pub const HYDRATE: &str = "argocd.argoproj.io/hydrate";
+/// Annotation: the controller leaves this Application or cluster alone.
+pub const SKIP_RECONCILE: &str = "argocd.argoproj.io/skip-reconcile";
+/// Annotation: the paths whose change calls for a new render.
+pub const MANIFEST_GENERATE_PATHS: &str = "argocd.argoproj.io/manifest-generate-paths";
+/// Annotation: when a prune or deletion that asks for confirmation was confirmed.
+pub const DELETION_APPROVED: &str = "argocd.argoproj.io/deletion-approved";
+/// Annotation: the notification controller's record of what it has sent.
+pub const NOTIFIED: &str = "notified.notifications.argoproj.io";
+
+/// Annotation: a set's template dialect.
+pub const TEMPLATE_ENGINE: &str = "appset.rs/template-engine";
+/// Annotation: the fields that child Applications get from this one.
+pub const INHERIT: &str = "appset.rs/inherit";
+/// Annotation: how many Applications one pass may delete.
+pub const MAX_DELETIONS: &str = "appset.rs/max-deletions";
+/// Annotation: the digest of the held deletions that may go ahead.
+pub const APPROVE_DELETIONS: &str = "appset.rs/approve-deletions";
+/// Annotation: this Application's deletion awaits approval, and it does not sync by itself.
+pub const DELETION_HELD: &str = "appset.rs/deletion-held";
+/// Annotation: the set neither updates nor deletes this Application, or any of its own.
+pub const PAUSED: &str = "appset.rs/paused";
+/// Annotation: the Applications that must be Synced and Healthy before this one syncs by itself.
+pub const DEPENDS_ON: &str = "appset.rs/depends-on";
+/// Annotation: how long a rolling step must stay Healthy.
+pub const SOAK: &str = "appset.rs/soak";
