@@ -1,3 +1,18 @@
 //! The sync core: tracking, diff, plan, waves, hooks and health.
+//!
+//! It has never heard of an Application and does no I/O. It gets desired objects, live objects and
+//! options as JSON, and returns verdicts, writes and next steps.
 
+pub mod health;
+pub mod hook;
+mod key;
+pub mod mask;
+pub mod merge;
+pub mod object;
+pub mod options;
 pub mod plan;
+mod schema;
+pub mod tracking;
+
+pub use key::ResourceKey;
+pub use schema::{SchemaError, Schemas};

@@ -1,0 +1,151 @@
+//! Keeping Secrets' values out of diffs and messages.
+
+use std::collections::HashMap;
+
+use data_encoding::BASE64;
+use serde_json::{Map, Value};
+
+use crate::merge::{LAST_APPLIED, escape_html, last_applied};
+use crate::object;
+
+const MASK: &str = "++++++++";
+const VALUE_FIELDS: [&str; 2] = ["data", "stringData"];
+/// Shorter values, such as `1`, are masked only as whole words, or no message would stay readable.
+const SHORT_VALUE: usize = 6;
+
+fn is_secret(object: &Value) -> bool {
+    object::group_kind(object) == ("", "Secret")
+}
+
+/// Moves a Secret's `stringData` into `data`, as the server does.
+pub(crate) fn fold_string_data(secret: &mut Value) {
+    if !is_secret(secret) || !secret["stringData"].is_object() {
+        return;
+    }
+    let Some(Value::Object(strings)) = object::remove(secret, &["stringData"]) else { return };
+    for (key, value) in strings {
+        let encoded = match value {
+            Value::String(text) => BASE64.encode(text.as_bytes()).into(),
+            Value::Null => "".into(),
+            other => other,
+        };
+        object::set(secret, &["data", &key], encoded);
+    }
+}
+
+/// Masks the versions of one object, if it is a Secret, and the `sensitive` annotations with it.
+/// Masks differ where the values do, so a diff still shows which keys change.
+pub fn objects(versions: &mut [&mut Value], sensitive: &[String]) {
+    let mut seen = HashMap::<String, Vec<Value>>::new();
+    let mut hide = |place: String, value: &mut Value| {
+        let known = seen.entry(place).or_default();
+        let index = known.iter().position(|other| other == value).unwrap_or(known.len());
+        known.push(std::mem::replace(value, format!("{MASK}{}", "++++".repeat(index)).into()));
+    };
+    for secret in versions.iter_mut().filter(|version| is_secret(version)) {
+        fold_string_data(secret);
+        for field in VALUE_FIELDS {
+            match secret.get_mut(field) {
+                Some(Value::Object(data)) => data.iter_mut().for_each(|(key, value)| hide(format!("/{key}"), value)),
+                Some(Value::Null) | None => {}
+                Some(malformed) => hide(String::new(), malformed),
+            }
+        }
+        let annotations = secret.pointer_mut("/metadata/annotations").and_then(Value::as_object_mut);
+        for (key, value) in annotations.into_iter().flat_map(Map::iter_mut) {
+            if key == LAST_APPLIED || sensitive.contains(key) {
+                hide(key.clone(), value);
+            }
+        }
+    }
+}
+
+/// `message` without any value of the Secrets among `objects`, in any form in which a server quotes one.
+pub fn message<'a>(message: &str, objects: impl IntoIterator<Item = &'a Value>) -> String {
+    let mut forms = Vec::new();
+    for secret in objects.into_iter().filter(|object| is_secret(object)) {
+        for version in [Some(secret), last_applied(secret).as_ref()].into_iter().flatten() {
+            VALUE_FIELDS.iter().for_each(|field| collect_forms(&version[*field], &mut forms));
+        }
+    }
+    forms.retain(|form| !form.is_empty());
+    forms.sort_by(|a, b| b.len().cmp(&a.len()).then_with(|| a.cmp(b)));
+    forms.dedup();
+    forms.iter().fold(message.to_owned(), |message, form| replace(&message, form))
+}
+
+fn collect_forms(value: &Value, forms: &mut Vec<String>) {
+    match value {
+        Value::Null => {}
+        Value::Object(map) => map.values().for_each(|value| collect_forms(value, forms)),
+        Value::Array(list) => list.iter().for_each(|value| collect_forms(value, forms)),
+        Value::String(text) => {
+            let decoded = BASE64.decode(text.replace(['\r', '\n'], "").as_bytes()).ok();
+            forms.push(BASE64.encode(text.as_bytes()));
+            for mut form in [Some(text.clone()), decoded.and_then(|b| String::from_utf8(b).ok())].into_iter().flatten()
+            {
+                forms.push(form.trim().to_owned());
+                // An error may quote a patch that quotes the last-applied annotation that quotes the value.
+                let mut go_form = form.clone();
+                for _ in 0..3 {
+                    (form, go_form) = (escape(&form), escape_html(&escape(&go_form)));
+                    forms.extend([form.clone(), go_form.clone()]);
+                }
+            }
+        }
+        other => forms.push(other.to_string()),
+    }
+}
+
+fn escape(text: &str) -> String {
+    let quoted = Value::from(text).to_string();
+    quoted[1..quoted.len() - 1].to_owned()
+}
+
+fn replace(message: &str, form: &str) -> String {
+    let mut masked = String::new();
+    let mut done = 0;
+    for (start, _) in message.match_indices(form) {
+        let end = start + form.len();
+        let inside_word =
+            message[..start].ends_with(char::is_alphanumeric) || message[end..].starts_with(char::is_alphanumeric);
+        if form.len() >= SHORT_VALUE || !inside_word {
+            masked.extend([&message[done..start], MASK]);
+            done = end;
+        }
+    }
+    masked + &message[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::merge::with_last_applied;
+
+    fn secret(field: &str, values: Value) -> Value {
+        json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, field: values})
+    }
+
+    #[test]
+    fn masks_show_which_keys_change_and_nothing_else() {
+        let mut live = with_last_applied(&secret("data", json!({"same": "b25l", "changed": "dHdv"})));
+        let mut desired = secret("stringData", json!({"same": "one", "changed": "three"}));
+        objects(&mut [&mut live, &mut desired], &[]);
+        assert_eq!(live["data"]["same"], desired["data"]["same"]);
+        assert_ne!(live["data"]["changed"], desired["data"]["changed"]);
+        let shown = format!("{live}{desired}");
+        assert!(["b25l", "dHdv", "three", "dGhyZWU"].iter().all(|value| !shown.contains(value)), "{shown}");
+    }
+
+    #[test]
+    fn a_message_loses_plain_encoded_and_quoted_values() {
+        let desired = secret("stringData", json!({"password": "tr0ub\"4<dor\n", "pin": 4711, "short": "e"}));
+        let annotation = with_last_applied(&desired)["metadata"].to_string();
+        let said = format!("refused: {annotation} and {} and 4711", BASE64.encode(b"tr0ub\"4<dor\n"));
+        let masked = message(&said, [&desired]);
+        assert!(masked.starts_with("refused: "), "{masked}");
+        assert!(["tr0ub", "dHIwdWI", "4711"].iter().all(|value| !masked.contains(value)), "{masked}");
+    }
+}
