@@ -1,1 +1,9 @@
 //! YAML, globs, versions, durations and quantities as Kubernetes and Go read them.
+
+pub mod duration;
+pub mod float;
+pub mod glob;
+pub mod quantity;
+pub mod text;
+pub mod version;
+pub mod yaml;
