@@ -70,10 +70,9 @@ type Translation = Result<String, &'static str>;
 /// git tidies the path first, then tries it as the name of a file or folder, and then as a pattern.
 fn pathspec(pattern: &str) -> Translation {
     match pattern.chars().next() {
-        None => return Err("it is empty"),
         Some('/') => return Err("it must be relative to the repository's root"),
         Some(':') => return Err("pathspec magic is not supported"),
-        Some(_) => {}
+        _ => {}
     }
     let mut segments = Vec::new();
     for segment in pattern.split('/') {

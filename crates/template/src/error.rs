@@ -1,0 +1,79 @@
+//! What went wrong, and where.
+
+use std::fmt;
+
+/// Why a template did not compile or render, with the field and the position in it.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub struct Error {
+    field: String,
+    position: Option<(usize, usize)>,
+    fault: Fault,
+}
+
+/// A failure that does not know its place yet.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("the template takes more than the limit of {0} steps")]
+    Steps(usize),
+    #[error("the template or a value in it is nested deeper than the limit of {0} levels")]
+    Depth(usize),
+    #[error("the template's output or a value in it is larger than the limit of {0} bytes")]
+    Size(usize),
+}
+
+impl Error {
+    /// Whether one of the [`Limits`](crate::Limits) was reached, rather than the template being wrong.
+    pub fn is_limit(&self) -> bool {
+        !matches!(self.fault, Fault::Invalid(_))
+    }
+
+    pub(crate) fn in_field(self, field: &str) -> Self {
+        Self { field: field.into(), ..self }
+    }
+}
+
+impl Fault {
+    /// Places the fault at a byte offset of a template's text.
+    pub(crate) fn at(self, source: &str, offset: usize) -> Error {
+        let before = source.get(..offset).unwrap_or(source);
+        let column = before.chars().rev().take_while(|c| *c != '\n').count() + 1;
+        self.at_position(Some((before.matches('\n').count() + 1, column)))
+    }
+
+    /// Places the fault at a line and column.
+    pub(crate) fn at_position(self, position: Option<(usize, usize)>) -> Error {
+        Error { field: String::new(), position, fault: self }
+    }
+}
+
+impl From<String> for Fault {
+    fn from(cause: String) -> Self {
+        Self::Invalid(cause)
+    }
+}
+
+impl From<&str> for Fault {
+    fn from(cause: &str) -> Self {
+        Self::Invalid(cause.into())
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        fault.at_position(None)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.field.is_empty() {
+            write!(f, "{}: ", self.field)?;
+        }
+        if let Some((line, column)) = self.position {
+            write!(f, "line {line}, column {column}: ")?;
+        }
+        self.fault.fmt(f)
+    }
+}

@@ -1,0 +1,56 @@
+//! A template that is one string.
+
+use serde_json::{Map, Value};
+
+use crate::budget::Budget;
+use crate::error::Fault;
+use crate::{Dialect, Error, Limits, Params, Rendered, simple};
+
+/// One compiled string, such as a `templatePatch`.
+#[derive(Debug)]
+pub struct Text {
+    source: String,
+    program: Option<Program>,
+    limits: Limits,
+}
+
+#[derive(Debug)]
+enum Program {
+    Simple(simple::Tags),
+}
+
+impl Text {
+    /// Compiles `source`.
+    pub fn compile(source: &str, dialect: &Dialect, limits: &Limits) -> Result<Self, Error> {
+        let program = match dialect {
+            _ if !source.contains("{{") => None,
+            Dialect::Simple => simple::Tags::find(source)?.map(Program::Simple),
+            _ => return Err(Fault::from("this template dialect is not supported").into()),
+        };
+        Ok(Self { source: source.into(), program, limits: *limits })
+    }
+
+    /// Whether it gives its own source for every row.
+    pub fn is_constant(&self) -> bool {
+        self.program.is_none()
+    }
+
+    /// Renders it for one row.
+    pub fn render(&self, row: &Map<String, Value>) -> Result<Rendered<String>, Error> {
+        self.render_with(&Params::new(row))
+    }
+
+    /// Renders it for a row that is typed, or shared with other templates.
+    pub fn render_with(&self, params: &Params<'_>) -> Result<Rendered<String>, Error> {
+        let mut budget = Budget::new(self.limits);
+        let value = self.run(params, &mut budget)?;
+        Ok(budget.finish(value))
+    }
+
+    pub(crate) fn run(&self, params: &Params<'_>, budget: &mut Budget) -> Result<String, Error> {
+        match &self.program {
+            None => Ok(self.source.clone()),
+            Some(Program::Simple(tags)) => tags.render(&self.source, params.row, budget),
+        }
+    }
+}
