@@ -1,1 +1,142 @@
-//! A work queue.
+//! Runs work by key: each key at most once at a time, and once more if it was asked for meanwhile.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+use tokio::task::{AbortHandle, JoinSet};
+use tokio::time::Instant;
+
+/// Keys that wait for work, cheap to clone.
+///
+/// Every ready key gets its own task. The work bounds itself where it meets a cluster or a repository,
+/// so that one of those that is slow cannot occupy a pool that others need.
+pub struct Queue<K>(Arc<Shared<K>>);
+
+struct Shared<K> {
+    keys: Mutex<HashMap<K, State>>,
+    timers: Mutex<HashMap<K, (Instant, AbortHandle)>>,
+    ready: mpsc::UnboundedSender<K>,
+    receiver: tokio::sync::Mutex<mpsc::UnboundedReceiver<K>>,
+}
+
+#[derive(PartialEq)]
+enum State {
+    Waiting,
+    Running,
+    RunningAndWanted,
+}
+
+impl<K> Clone for Queue<K> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<K> Default for Queue<K> {
+    fn default() -> Self {
+        let (ready, receiver) = mpsc::unbounded_channel();
+        Self(Arc::new(Shared { keys: Mutex::default(), timers: Mutex::default(), ready, receiver: receiver.into() }))
+    }
+}
+
+impl<K: Clone + Eq + Hash + Send + Sync + 'static> Queue<K> {
+    /// Asks for work on a key.
+    pub fn add(&self, key: K) {
+        let mut keys = self.0.keys.lock();
+        match keys.get_mut(&key) {
+            Some(State::Waiting) => {}
+            Some(state) => *state = State::RunningAndWanted,
+            None => {
+                keys.insert(key.clone(), State::Waiting);
+                let _ = self.0.ready.send(key);
+            }
+        }
+    }
+
+    /// Asks for work on a key later. A key has one timer: the earliest.
+    pub fn add_after(&self, key: K, delay: Duration) {
+        let Some(due) = Instant::now().checked_add(delay) else { return };
+        let mut timers = self.0.timers.lock();
+        if timers.get(&key).is_some_and(|(earlier, _)| *earlier <= due) {
+            return;
+        }
+        let (queue, timed) = (self.clone(), key.clone());
+        let timer = tokio::spawn(async move {
+            tokio::time::sleep_until(due).await;
+            queue.0.timers.lock().remove(&timed);
+            queue.add(timed);
+        });
+        if let Some((_, later)) = timers.insert(key, (due, timer.abort_handle())) {
+            later.abort();
+        }
+    }
+
+    /// How many keys are waiting or running.
+    pub fn depth(&self) -> usize {
+        self.0.keys.lock().len()
+    }
+
+    /// Runs `work` for each key as it becomes ready. Dropping the future stops all work.
+    pub async fn run<F: Future<Output = ()> + Send + 'static>(&self, work: impl Fn(K) -> F) {
+        let mut ready = self.0.receiver.lock().await;
+        let mut tasks = JoinSet::new();
+        loop {
+            tokio::select! {
+                Some(key) = ready.recv() => {
+                    self.0.keys.lock().insert(key.clone(), State::Running);
+                    // A bug met on one key must not leave that key blocked or stop the others.
+                    let task = AssertUnwindSafe(work(key.clone())).catch_unwind();
+                    tasks.spawn(task.map(|_| key));
+                }
+                Some(Ok(key)) = tasks.join_next() => {
+                    let state = self.0.keys.lock().remove(&key);
+                    if state == Some(State::RunningAndWanted) {
+                        self.add(key);
+                    }
+                }
+                else => return,
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_key_asked_for_while_it_runs_runs_once_more_and_holds_up_no_other() {
+        let queue = Queue::default();
+        let (started, mut starts) = mpsc::unbounded_channel();
+        let gate = Arc::new(tokio::sync::Semaphore::new(0));
+        let work = |key| {
+            let (started, gate) = (started.clone(), gate.clone());
+            async move {
+                started.send(key).unwrap();
+                if key == "slow" {
+                    gate.acquire().await.unwrap().forget();
+                }
+            }
+        };
+        let story = async {
+            queue.add("slow");
+            assert_eq!(starts.recv().await, Some("slow"));
+            queue.add("slow");
+            queue.add("slow");
+            queue.add("other");
+            assert_eq!(starts.recv().await, Some("other"));
+            gate.add_permits(9);
+            assert_eq!(starts.recv().await, Some("slow"));
+            queue.add_after("timed", Duration::from_secs(3600));
+            queue.add_after("timed", Duration::from_millis(20));
+            assert_eq!(starts.recv().await, Some("timed"));
+        };
+        tokio::select! { () = story => {}, () = queue.run(work) => panic!("the queue stopped") }
+    }
+}

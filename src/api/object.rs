@@ -1,0 +1,184 @@
+//! An object as the bytes that the server sent, with just enough read out to index it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::Endpoint;
+
+/// A namespace and a name, shown as `namespace/name`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectName {
+    /// Empty for a cluster-scoped object.
+    pub namespace: String,
+    /// The name.
+    pub name: String,
+}
+
+impl ObjectName {
+    /// A name from its parts.
+    pub fn new(namespace: impl Into<String>, name: impl Into<String>) -> Self {
+        Self { namespace: namespace.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for ObjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.namespace.as_str() {
+            "" => f.write_str(&self.name),
+            namespace => write!(f, "{namespace}/{}", self.name),
+        }
+    }
+}
+
+/// An object as JSON text, which is a tenth of its size as a [`Value`].
+#[derive(Clone)]
+pub struct RawObject {
+    /// Its namespace and name.
+    pub name: ObjectName,
+    /// Its UID.
+    pub uid: String,
+    /// Its `resourceVersion`, which grows with each write. Zero where the server's is not a number.
+    pub version: u64,
+    /// Whether it has a `deletionTimestamp`.
+    pub deleting: bool,
+    /// The UID of the owner that controls it.
+    pub controller: Option<String>,
+    json: Box<str>,
+}
+
+#[derive(Deserialize)]
+struct Head<'a> {
+    kind: Option<serde::de::IgnoredAny>,
+    #[serde(borrow)]
+    metadata: Metadata<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata<'a> {
+    name: String,
+    namespace: String,
+    uid: String,
+    resource_version: String,
+    deletion_timestamp: Option<serde::de::IgnoredAny>,
+    owner_references: Option<Vec<Owner>>,
+    #[serde(borrow)]
+    managed_fields: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Owner {
+    uid: String,
+    controller: Option<bool>,
+}
+
+impl RawObject {
+    /// Takes an object whole.
+    pub fn parse(json: &str) -> serde_json::Result<Self> {
+        Ok(Self::new(serde_json::from_str::<Head<'_>>(json)?.metadata, json.into()))
+    }
+
+    /// Takes an object to keep: without `managedFields`, which are often half of it, and with the
+    /// `apiVersion` and `kind` that the items of a built-in list lack.
+    pub fn slim(json: &str, endpoint: &Endpoint) -> serde_json::Result<Self> {
+        let head: Head<'_> = serde_json::from_str(json)?;
+        let mut text = match head.metadata.managed_fields.and_then(|fields| around(json, fields.get())) {
+            Some((before, after)) => [before, after].concat(),
+            None => json.to_owned(),
+        };
+        if let (None, Some(members)) = (head.kind, text.trim_start().strip_prefix('{')) {
+            let (version, kind) = (Value::from(endpoint.api_version()), Value::from(endpoint.kind.as_str()));
+            text = format!(r#"{{"apiVersion":{version},"kind":{kind},{members}"#);
+        }
+        Ok(Self::new(head.metadata, text.into()))
+    }
+
+    fn new(metadata: Metadata<'_>, json: Box<str>) -> Self {
+        let mut owners = metadata.owner_references.into_iter().flatten();
+        Self {
+            name: ObjectName { namespace: metadata.namespace, name: metadata.name },
+            uid: metadata.uid,
+            version: metadata.resource_version.parse().unwrap_or(0),
+            deleting: metadata.deletion_timestamp.is_some(),
+            controller: owners.find(|owner| owner.controller == Some(true)).map(|owner| owner.uid),
+            json,
+        }
+    }
+
+    /// The JSON text.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    /// The JSON text, without a copy.
+    pub fn into_json(self) -> Box<str> {
+        self.json
+    }
+
+    /// The object as a tree; `null` if it nests deeper than 128 levels.
+    pub fn value(&self) -> Value {
+        self.decode().unwrap_or_default()
+    }
+
+    /// The object as a type. A type with few fields skips the rest cheaply.
+    pub fn decode<T: DeserializeOwned>(&self) -> serde_json::Result<T> {
+        serde_json::from_str(&self.json)
+    }
+
+    /// The text of each top-level field, to tell cheaply which part of an object changed.
+    pub fn fields(&self) -> BTreeMap<&str, &str> {
+        let fields: BTreeMap<&str, &RawValue> = serde_json::from_str(&self.json).unwrap_or_default();
+        fields.into_iter().map(|(key, value)| (key, value.get())).collect()
+    }
+}
+
+/// The text on either side of the `managedFields` member whose value is the slice `value` of `json`.
+fn around<'a>(json: &'a str, value: &str) -> Option<(&'a str, &'a str)> {
+    let start = value.as_ptr().addr().checked_sub(json.as_ptr().addr())?;
+    let before = json.get(..start)?.strip_suffix(r#""managedFields":"#)?;
+    let after = json.get(start + value.len()..)?;
+    Some(match before.strip_suffix(',') {
+        Some(before) => (before, after),
+        None => (before, after.strip_prefix(',').unwrap_or(after)),
+    })
+}
+
+/// Only the identity, since the text may be a Secret's.
+impl fmt::Debug for RawObject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.name, self.version)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_kept_object_loses_its_managed_fields_wherever_they_stand_and_gains_its_kind() {
+        for metadata in [r#""managedFields":[{"a":1}],"name":"one""#, r#""name":"one","managedFields":[{"a":1}]"#] {
+            let text = format!(r#"{{"metadata":{{{metadata}}},"data":{{"managedFields":"mine"}}}}"#);
+            let object = RawObject::slim(&text, &Endpoint::config_maps()).unwrap();
+            let expected = json!({
+                "apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "one"}, "data": {"managedFields": "mine"},
+            });
+            assert_eq!(object.value(), expected);
+        }
+    }
+
+    #[test]
+    fn only_a_controlling_owner_counts_as_the_controller() {
+        let owners = json!([{"uid": "bystander"}, {"uid": "boss", "controller": true}]);
+        let text = json!({"metadata": {"name": "one", "resourceVersion": "42", "ownerReferences": owners}}).to_string();
+        let object = RawObject::parse(&text).unwrap();
+        assert_eq!((object.controller.as_deref(), object.version), (Some("boss"), 42));
+    }
+}

@@ -1,0 +1,214 @@
+//! The watched objects of one kind. Writes go through it, so a reader always sees its own.
+
+mod index;
+
+use std::collections::HashSet;
+use std::sync::{Arc, Weak};
+
+use futures::StreamExt;
+use futures::stream::BoxStream;
+use index::Index;
+use parking_lot::{Mutex, RwLock};
+use serde::Serialize;
+use tokio::sync::{mpsc, watch};
+
+use super::Namespaces;
+use crate::api::{Api, ApiError, Endpoint, Event, ObjectName, Patch, RawObject, Removal, WriteOptions};
+
+/// An object that was made, changed or deleted.
+#[derive(Clone, Debug)]
+pub struct Change {
+    /// Which one.
+    pub name: ObjectName,
+    /// What the store held before.
+    pub old: Option<Arc<RawObject>>,
+    /// What it holds now.
+    pub new: Option<Arc<RawObject>>,
+}
+
+/// The objects of one kind, without their `managedFields`. Cheap to clone.
+#[derive(Clone)]
+pub struct Store(Arc<Shared>);
+
+struct Shared {
+    api: Api,
+    endpoint: Endpoint,
+    namespaces: Namespaces,
+    index: RwLock<Index>,
+    subscribers: Mutex<Vec<mpsc::UnboundedSender<Change>>>,
+    state: watch::Sender<State>,
+}
+
+#[derive(Default)]
+struct State {
+    listed_once: bool,
+    current: bool,
+    error: Option<ApiError>,
+}
+
+impl Store {
+    pub(super) fn start(api: Api, endpoint: Endpoint, namespaces: Namespaces) -> Self {
+        let (index, subscribers, state) = Default::default();
+        let shared = Arc::new(Shared { api, endpoint, namespaces, index, subscribers, state });
+        let store = Self(shared);
+        tokio::spawn(follow(Arc::downgrade(&store.0), store.watch()));
+        store
+    }
+
+    fn watch(&self) -> BoxStream<'static, Event> {
+        self.0.api.watch(self.endpoint(), self.0.namespaces.scope(), "").boxed()
+    }
+
+    /// The kind.
+    pub fn endpoint(&self) -> &Endpoint {
+        &self.0.endpoint
+    }
+
+    pub(super) async fn loaded(&self) -> Result<(), ApiError> {
+        let mut states = self.0.state.subscribe();
+        let state = states.wait_for(|state| state.listed_once || state.error.is_some()).await;
+        state.ok().filter(|state| !state.listed_once).and_then(|state| state.error.clone()).map_or(Ok(()), Err)
+    }
+
+    /// Whether it is listed and following changes.
+    pub fn is_current(&self) -> bool {
+        self.0.state.borrow().current
+    }
+
+    /// One object.
+    pub fn get(&self, name: &ObjectName) -> Option<Arc<RawObject>> {
+        self.0.index.read().objects.get(name).cloned()
+    }
+
+    /// Every object, by namespace and name.
+    pub fn list(&self) -> Vec<Arc<RawObject>> {
+        self.0.index.read().objects.values().cloned().collect()
+    }
+
+    /// The objects that the owner with this UID controls, by namespace and name.
+    pub fn owned_by(&self, uid: &str) -> Vec<Arc<RawObject>> {
+        let index = self.0.index.read();
+        index.by_controller.get(uid).into_iter().flatten().filter_map(|name| index.objects.get(name).cloned()).collect()
+    }
+
+    /// Every change from now on, each once and in order, our own writes included. Subscribe first, then [`Store::list`].
+    pub fn subscribe(&self) -> mpsc::UnboundedReceiver<Change> {
+        let (sender, receiver) = mpsc::unbounded_channel();
+        self.0.subscribers.lock().push(sender);
+        receiver
+    }
+
+    /// Reads an object from the server, for when the watch may be behind: after a conflict, say.
+    pub async fn reload(&self, name: &ObjectName) -> Result<Option<Arc<RawObject>>, ApiError> {
+        let known = self.get(name);
+        match self.0.api.get(self.endpoint(), &name.namespace, &name.name).await? {
+            Some(object) => self.record(&object).map(Some),
+            None => {
+                self.update(|index| known.and_then(|known| index.remove(name, &known.uid)));
+                Ok(None)
+            }
+        }
+    }
+
+    /// Creates an object and returns it as stored.
+    pub async fn create(&self, namespace: &str, body: &(impl Serialize + ?Sized)) -> Result<Arc<RawObject>, ApiError> {
+        self.record(&self.0.api.create(self.endpoint(), namespace, body, WriteOptions::default()).await?)
+    }
+
+    /// Patches an object, whatever state it is in.
+    pub async fn patch(
+        &self,
+        name: &ObjectName,
+        patch: Patch<'_>,
+        options: WriteOptions<'_>,
+    ) -> Result<Arc<RawObject>, ApiError> {
+        self.record(&self.0.api.patch(self.endpoint(), &name.namespace, &name.name, patch, options).await?)
+    }
+
+    /// Applies a JSON Patch to the object `read`, or fails with a conflict if it has changed since.
+    pub async fn patch_unchanged(
+        &self,
+        read: &RawObject,
+        mut patch: json_patch::Patch,
+        options: WriteOptions<'_>,
+    ) -> Result<Arc<RawObject>, ApiError> {
+        // Writing the version makes the server answer 409, where a `test` would give an anonymous 422.
+        patch.0.push(json_patch::PatchOperation::Replace(json_patch::ReplaceOperation {
+            path: json_patch::jsonptr::PointerBuf::from_tokens(["metadata", "resourceVersion"]),
+            value: read.version.to_string().into(),
+        }));
+        self.patch(&read.name, Patch::Json(&patch), options).await
+    }
+
+    /// Deletes exactly this object, never a successor of the same name.
+    pub async fn delete(&self, object: &RawObject, removal: Removal<'_>) -> Result<(), ApiError> {
+        let removal = Removal { uid: Some(&object.uid), ..removal };
+        match self.0.api.delete(self.endpoint(), &object.name.namespace, &object.name.name, removal).await? {
+            Some(lingering) => self.record(&lingering).map(drop),
+            None => {
+                self.update(|index| index.remove(&object.name, &object.uid));
+                Ok(())
+            }
+        }
+    }
+
+    fn record(&self, answer: &RawObject) -> Result<Arc<RawObject>, ApiError> {
+        let object = Arc::new(RawObject::slim(answer.json(), self.endpoint())?);
+        self.put(object.clone());
+        Ok(object)
+    }
+
+    fn put(&self, object: Arc<RawObject>) {
+        if self.0.namespaces.contains(&object.name.namespace) {
+            self.update(|index| index.put(object));
+        }
+    }
+
+    /// Publishes under the index's lock, so that subscribers see changes in the order that they were made.
+    fn update<C: IntoIterator<Item = Change>>(&self, edit: impl FnOnce(&mut Index) -> C) {
+        let mut index = self.0.index.write();
+        for change in edit(&mut index) {
+            self.0.subscribers.lock().retain(|subscriber| subscriber.send(change.clone()).is_ok());
+        }
+    }
+}
+
+async fn follow(store: Weak<Shared>, mut events: BoxStream<'static, Event>) {
+    let (mut listed, mut newest_before_list) = (HashSet::new(), 0);
+    while let Some(event) = events.next().await
+        && let Some(store) = store.upgrade().map(Store)
+    {
+        match event {
+            Event::Listing => {
+                listed.clear();
+                newest_before_list = store.list().iter().map(|object| object.version).max().unwrap_or(0);
+                store.0.state.send_modify(|state| state.current = false);
+            }
+            Event::Page(objects) => {
+                for object in objects {
+                    listed.insert(object.name.clone());
+                    store.put(Arc::new(object));
+                }
+            }
+            Event::Listed { version } if version < newest_before_list => {
+                tracing::warn!(kind = store.endpoint().kind, "the API server went back in time; listing afresh");
+                store.update(Index::clear);
+                events = store.watch();
+            }
+            Event::Listed { version } => {
+                let listed = std::mem::take(&mut listed);
+                store.update(|index| index.keep_listed(&listed, version));
+                store.0.state.send_modify(|state| *state = State { listed_once: true, current: true, error: None });
+            }
+            Event::Changed(object) => store.put(Arc::new(object)),
+            Event::Deleted(object) => store.update(|index| index.remove(&object.name, &object.uid)),
+            Event::Broken(error) => {
+                if matches!(&*store.0.state.borrow(), State { listed_once: true, error: None, .. }) {
+                    tracing::warn!(kind = store.endpoint().kind, %error, "the watch is broken; retrying");
+                }
+                store.0.state.send_modify(|state| (state.current, state.error) = (false, Some(error.clone())));
+            }
+            Event::Resumed => store.0.state.send_modify(|state| (state.current, state.error) = (true, None)),
+        }
+    }
+}
