@@ -1,0 +1,128 @@
+//! Running `appset` and the tools around it.
+
+use std::collections::BTreeSet;
+use std::ffi::{OsStr, OsString};
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::{env, fs};
+
+use parking_lot::Mutex;
+
+pub(super) const APPSET: &str = env!("CARGO_BIN_EXE_appset");
+
+pub(super) fn script(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("scripts").join(name)
+}
+
+fn install(names: &[&str]) -> PathBuf {
+    Run(Command::new(script("install-programs"))).args(names).ok().trim().into()
+}
+
+fn folder() -> &'static Path {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    FOLDER.get_or_init(|| install(&["helm", "kustomize", "kubectl", "openssl"]))
+}
+
+/// The path of a program from `scripts/testbed/programs.py`. The first use installs it into [`search_path`].
+pub fn program(name: &str) -> PathBuf {
+    static INSTALLED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut installed = INSTALLED.lock();
+    if !installed.contains(name) {
+        install(&[name]);
+        installed.insert(name.to_owned());
+    }
+    folder().join(name)
+}
+
+/// A `PATH` that starts with helm, kustomize, kubectl, openssl and every [`program`] used so far.
+pub fn search_path() -> OsString {
+    let inherited = env::var_os("PATH").unwrap_or_default();
+    env::join_paths([folder().to_owned()].into_iter().chain(env::split_paths(&inherited))).unwrap()
+}
+
+/// Writes files below `folder`, making the folders between.
+pub fn write_files(folder: &Path, files: &[(&str, &str)]) {
+    for (path, content) in files {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+}
+
+/// The `appset` command, with no cluster.
+pub fn appset(args: &[&str]) -> Run {
+    Run::new(APPSET).args(args)
+}
+
+/// A command that sees neither the developer's clusters nor their git configuration.
+pub struct Run(pub Command);
+
+/// How a command ended.
+#[derive(Debug)]
+pub struct Output {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self(Command::new(program))
+            .env("PATH", search_path())
+            .env("KUBECONFIG", "/dev/null")
+            .env("KUBERNETES_SERVICE_HOST", "")
+            .env("KUBECACHEDIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("kubectl"))
+            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.0.args(args);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    pub fn dir(mut self, folder: impl AsRef<Path>) -> Self {
+        self.0.current_dir(folder);
+        self
+    }
+
+    pub fn stdin(mut self, input: impl AsRef<[u8]>) -> Self {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(input.as_ref()).unwrap();
+        file.rewind().unwrap();
+        self.0.stdin(file);
+        self
+    }
+
+    #[track_caller]
+    pub fn output(mut self) -> Output {
+        let output = self.0.output().unwrap_or_else(|error| panic!("cannot run {:?}: {error}", self.0.get_program()));
+        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+        Output {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
+    }
+
+    /// Runs it and checks its exit status.
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Output {
+        let output = self.output();
+        assert_eq!(output.status, status, "wrong exit status\n{}{}", output.stdout, output.stderr);
+        output
+    }
+
+    /// Runs it, expects success, and returns its standard output.
+    #[track_caller]
+    pub fn ok(self) -> String {
+        self.exits(0).stdout
+    }
+}
