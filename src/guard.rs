@@ -4,13 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use appset_crds::names::{APPROVE_DELETIONS, MAX_DELETIONS};
 use data_encoding::HEXLOWER;
 use ring::digest::{Context, SHA256};
 
-/// On a set or a parent Application: how many Applications one pass may delete.
-pub const MAX_DELETIONS: &str = "appset.rs/max-deletions";
-/// On a set or a parent Application: the digest of the one list that may be deleted past the limit.
-pub const APPROVE_DELETIONS: &str = "appset.rs/approve-deletions";
 /// The type of the condition, and the reason of the event, that report a [`Hold`].
 pub const DELETIONS_HELD: &str = "DeletionsHeld";
 
