@@ -3,8 +3,12 @@
 //! It has never heard of an Application and does no I/O. It gets desired objects, live objects and
 //! options as JSON, and returns verdicts, writes and next steps.
 
+pub mod diff;
+mod fields;
 pub mod health;
 pub mod hook;
+pub mod ignore;
+pub mod jq;
 mod key;
 pub mod mask;
 pub mod merge;

@@ -36,6 +36,8 @@ struct Node {
     merge_key: Option<Box<str>>,
     #[serde(rename = "x-kubernetes-list-type")]
     list_type: Box<str>,
+    #[serde(rename = "x-kubernetes-map-type")]
+    map_type: Box<str>,
     #[serde(rename = "x-kubernetes-list-map-keys")]
     map_keys: Box<[Box<str>]>,
     #[serde(rename = "x-kubernetes-group-version-kind")]
@@ -124,6 +126,11 @@ impl<'a> Schema<'a> {
     /// Whether the keys here are the user's own, as in labels, and not fields of a type.
     pub(crate) fn is_map(self) -> bool {
         self.resolved().is_some_and(|node| node.additional_properties.is_some())
+    }
+
+    /// Whether one field manager owns this map as a whole.
+    pub(crate) fn is_atomic_map(self) -> bool {
+        [self.node, self.resolved()].into_iter().flatten().any(|node| &*node.map_type == "atomic")
     }
 
     pub(crate) fn is_quantity(self) -> bool {

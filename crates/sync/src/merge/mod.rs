@@ -13,6 +13,10 @@ pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration
 /// The field manager of every write. It is Argo CD's, so that either can take over from the other.
 pub const FIELD_MANAGER: &str = "argocd-controller";
 
+/// The server's own part of `metadata`. Manifests exported from a cluster carry it, and it is never applied.
+pub(crate) const SERVER_FIELDS: [&str; 6] =
+    ["creationTimestamp", "generation", "managedFields", "resourceVersion", "selfLink", "uid"];
+
 /// How the server is to read a patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PatchType {
@@ -52,8 +56,7 @@ pub(crate) fn escape_html(json: &str) -> String {
 /// The patch with which `kubectl apply` would bring `live` to `desired`, or `None` if it would send none.
 pub fn apply_patch(desired: &Value, live: &Value, schemas: &Schemas) -> Option<Patch> {
     let (mut original, mut desired) = (last_applied(live).unwrap_or_default(), with_last_applied(desired));
-    // Manifests exported from a cluster carry these, and a patch that sets or clears one is refused.
-    for field in ["creationTimestamp", "resourceVersion", "uid", "generation", "managedFields"] {
+    for field in SERVER_FIELDS {
         object::remove(&mut original, &["metadata", field]);
         object::remove(&mut desired, &["metadata", field]);
     }
@@ -116,6 +119,8 @@ impl Style {
         for (key, wanted) in desired {
             let field = schema.field(key);
             let change = match (wanted, live.get_mut(key)) {
+                // A label or ConfigMap entry that is created as null is stored as "".
+                (Value::Null, Some(current)) if schema.is_map() && current == "" => None,
                 (Value::Null, _) => live.remove(key).map(|_| Value::Null),
                 (Value::Array(wanted), Some(Value::Array(current))) if let Some(keys) = self.list_keys(field) => {
                     let before = object::items(&original[key]);

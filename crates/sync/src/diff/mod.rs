@@ -1,0 +1,177 @@
+//! Whether applying a manifest would change the live object.
+//!
+//! ```text
+//! last applied ─┐
+//! desired ──────┼─▶ normalise ─▶ merge ─▶ predicted ─▶ judge ─▶ Same, Different, or Unsure ─▶ dry run ─▶ settle
+//! live ─────────┘
+//! ```
+
+mod judge;
+
+use serde_json::Value;
+
+pub use self::judge::Verdict;
+use crate::ignore::{Ignore, Selection};
+use crate::jq::JqError;
+use crate::mask::fold_string_data;
+use crate::merge::{LAST_APPLIED, SERVER_FIELDS, Style, last_applied};
+use crate::schema::Schemas;
+use crate::tracking::{Method, TRACKING_ID, Tracking};
+use crate::{fields, object};
+
+/// How one object is compared.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Rules {
+    /// The fields whose differences are not drift.
+    pub ignore: Ignore,
+    /// Whether a `status` in the manifest counts.
+    pub compare_status: bool,
+    /// Whether an aggregated role's rules are ignored even if the manifest lists some.
+    pub ignore_aggregated_roles: bool,
+    /// Whether the object is applied server-side.
+    pub server_side_apply: bool,
+    /// How objects are marked.
+    pub tracking: Tracking,
+}
+
+/// An object as it is and as an apply would leave it, both without what is ignored. Secrets are not masked.
+#[derive(Clone, Debug)]
+pub struct Diff {
+    /// As it is.
+    pub live: Value,
+    /// As an apply would leave it.
+    pub predicted: Value,
+    /// Whether the two differ in a way that matters.
+    pub verdict: Verdict,
+}
+
+impl Diff {
+    /// Compares without asking the server.
+    pub fn new(desired: &Value, live: &Value, schemas: &Schemas, rules: &Rules) -> Result<Self, JqError> {
+        let (schema, built_in) = (schemas.of(desired), schemas.is_built_in(desired));
+        let (style, original) = match (rules.server_side_apply, built_in) {
+            (true, _) => (Style::ServerSide, fields::applied_server_side(live)),
+            (false, true) => (Style::Strategic, last_applied(live)),
+            (false, false) => (Style::Json, last_applied(live)),
+        };
+        let (mut original, mut wanted, mut live) = (original.unwrap_or_default(), desired.clone(), live.clone());
+        fold_string_data(&mut wanted);
+        rules.ignore.yield_to_managers(&mut wanted, &live, schema);
+        excuse_label_tracking(&rules.tracking, &wanted, &mut live);
+        let selection = rules.ignore.compile()?;
+        for version in [&mut original, &mut wanted, &mut live] {
+            normalise(version, desired, rules, &selection)?;
+        }
+        if style == Style::Json {
+            drop_foreign_fields_in_lists(&mut live, &original, &wanted, false);
+        }
+        let mut predicted = live.clone();
+        let verdict = match style.merge(&original, &wanted, &mut predicted, schema) {
+            None => Verdict::Same,
+            Some(_) => judge::judge(&predicted, &live, schema, built_in),
+        };
+        Ok(Self { live, predicted, verdict })
+    }
+
+    /// Decides by `answer`, the server's reply to a dry run of the apply. Only the places that the
+    /// apply touches count, unless `everywhere`: a webhook may change others on every write.
+    pub fn settle(
+        &mut self,
+        mut answer: Value,
+        desired: &Value,
+        rules: &Rules,
+        everywhere: bool,
+    ) -> Result<(), JqError> {
+        normalise(&mut answer, desired, rules, &rules.ignore.compile()?)?;
+        if everywhere {
+            self.predicted = answer;
+        } else {
+            adopt(&mut self.predicted, &self.live, &answer);
+        }
+        self.verdict = if self.predicted == self.live { Verdict::Same } else { Verdict::Different };
+        Ok(())
+    }
+}
+
+/// Takes the server's word wherever `predicted` departs from `live`.
+fn adopt(predicted: &mut Value, live: &Value, answer: &Value) {
+    match (predicted, live, answer) {
+        (predicted, live, _) if predicted == live => {}
+        (Value::Object(predicted), Value::Object(live), Value::Object(answer)) => {
+            for (key, answered) in answer {
+                match (predicted.get_mut(key), live.get(key)) {
+                    (Some(value), Some(before)) => adopt(value, before, answered),
+                    (None, None) => {}
+                    _ => drop(predicted.insert(key.clone(), answered.clone())),
+                }
+            }
+            predicted.retain(|key, value| answer.contains_key(key) || live.get(key) == Some(value));
+        }
+        (Value::Array(predicted), Value::Array(live), Value::Array(answer))
+            if predicted.len() == live.len() && live.len() == answer.len() =>
+        {
+            predicted
+                .iter_mut()
+                .zip(live)
+                .zip(answer)
+                .for_each(|((value, before), answered)| adopt(value, before, answered));
+        }
+        (predicted, _, answer) => answer.clone_into(predicted),
+    }
+}
+
+/// Removes from one version of the object what is never drift.
+fn normalise(version: &mut Value, desired: &Value, rules: &Rules, selection: &Selection) -> Result<(), JqError> {
+    fold_string_data(version);
+    selection.strip(version)?;
+    for field in SERVER_FIELDS {
+        object::remove(version, &["metadata", field]);
+    }
+    object::remove_annotation(version, LAST_APPLIED);
+    // An apply always sends the map, so its absence from a manifest never clears others' annotations.
+    if version.is_object() && version["metadata"]["annotations"].is_null() {
+        object::set(version, &["metadata", "annotations"], serde_json::Map::new());
+    }
+    if !rules.compare_status {
+        object::remove(version, &["status"]);
+    }
+    let aggregated = object::group_kind(desired) == ("rbac.authorization.k8s.io", "ClusterRole")
+        && desired["aggregationRule"].is_object();
+    if aggregated && (rules.ignore_aggregated_roles || object::items(&desired["rules"]).is_empty()) {
+        object::remove(version, &["rules"]);
+    }
+    Ok(())
+}
+
+/// An object marked by label does not become OutOfSync merely because tracking moved to annotations.
+fn excuse_label_tracking(tracking: &Tracking, desired: &Value, live: &mut Value) {
+    if tracking.method == Method::Label || object::label(live, &tracking.label_key).is_none() {
+        return;
+    }
+    if let Some(id) = object::annotation(desired, TRACKING_ID) {
+        object::set_annotation(live, TRACKING_ID, id);
+        if object::label(desired, &tracking.label_key).is_none() {
+            object::remove(live, &["metadata", "labels", &tracking.label_key]);
+            if live["metadata"]["labels"].as_object().is_some_and(serde_json::Map::is_empty) {
+                object::remove(live, &["metadata", "labels"]);
+            }
+        }
+    }
+}
+
+/// A custom resource's lists are replaced whole, but as in Argo CD, what a default or an operator
+/// adds inside an entry is not drift.
+fn drop_foreign_fields_in_lists(live: &mut Value, original: &Value, desired: &Value, in_list: bool) {
+    match live {
+        Value::Object(map) if desired.is_object() => map.retain(|key, value| {
+            drop_foreign_fields_in_lists(value, &original[key], &desired[key], in_list);
+            !in_list || original.get(key).or(desired.get(key)).is_some()
+        }),
+        Value::Array(list) => {
+            for (index, entry) in list.iter_mut().enumerate() {
+                drop_foreign_fields_in_lists(entry, &original[index], &desired[index], true);
+            }
+        }
+        _ => {}
+    }
+}
