@@ -9,14 +9,18 @@ mod record;
 
 mod application;
 mod applicationset;
+mod definition;
 mod metadata;
 pub mod names;
 mod project;
 mod selector;
+#[cfg(test)]
+mod tests;
 mod unknown;
 
 pub use application::*;
 pub use applicationset::*;
+pub use definition::definitions;
 pub use metadata::*;
 pub use project::*;
 pub use selector::*;

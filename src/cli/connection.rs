@@ -1,1 +1,79 @@
 //! How a command reaches the cluster.
+
+use std::path::PathBuf;
+
+use kube::config::{KubeConfigOptions, Kubeconfig};
+
+use super::Failure;
+use crate::api::{Api, Endpoint, ObjectName, RawObject};
+
+/// The namespace of a command that is given none, by a flag or by its context.
+const DEFAULT_NAMESPACE: &str = "argocd";
+
+/// The flags that choose a cluster and a namespace.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Connection")]
+pub struct Connection {
+    /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context [default: its current one]
+    #[arg(long, global = true, value_name = "NAME")]
+    pub context: Option<String>,
+    /// The namespace [default: the context's, or argocd]
+    #[arg(short, long, global = true)]
+    pub namespace: Option<String>,
+}
+
+/// A cluster, and the namespace of names that come without one.
+pub struct Session {
+    pub api: Api,
+    pub namespace: String,
+}
+
+impl Connection {
+    /// Reads the configuration. Nothing is sent yet.
+    pub async fn open(&self) -> Result<Session, Failure> {
+        let (config, its_namespace) = self.config().await?;
+        let namespace = self.namespace.clone().or(its_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
+        Ok(Session { api: Api::new(config)?, namespace })
+    }
+
+    /// The configuration, and its namespace if it states one.
+    async fn config(&self) -> Result<(kube::Config, Option<String>), Failure> {
+        let file = self.kubeconfig.as_ref().map_or_else(Kubeconfig::read, Kubeconfig::read_from);
+        let chosen = self.kubeconfig.is_some() || self.context.is_some();
+        if file.is_err() && !chosen && std::env::var_os("KUBERNETES_SERVICE_HOST").is_some() {
+            let config = kube::Config::incluster()?;
+            let namespace = config.default_namespace.clone();
+            return Ok((config, Some(namespace)));
+        }
+        let file = file?;
+        let name = self.context.clone().or_else(|| file.current_context.clone());
+        let context = file.contexts.iter().find(|context| Some(&context.name) == name.as_ref());
+        let namespace = context.and_then(|named| named.context.as_ref()?.namespace.clone());
+        let options = KubeConfigOptions { context: name, ..KubeConfigOptions::default() };
+        Ok((kube::Config::from_custom_kubeconfig(file, &options).await?, namespace))
+    }
+}
+
+impl Session {
+    /// Reads a `[NAMESPACE/]NAME` argument.
+    pub fn name(&self, argument: &str) -> ObjectName {
+        let (namespace, name) = argument.split_once('/').unwrap_or((&self.namespace, argument));
+        ObjectName::new(namespace, name)
+    }
+
+    /// The object that a `[NAMESPACE/]NAME` argument names.
+    pub async fn get(&self, endpoint: &Endpoint, argument: &str) -> Result<RawObject, Failure> {
+        let name = self.name(argument);
+        let object = self.api.get(endpoint, &name.namespace, &name.name).await?;
+        object.ok_or_else(|| format!("{} {name} not found", endpoint.kind).into())
+    }
+
+    /// The namespace to list: under `-A` the empty one, which means all.
+    pub fn scope(&self, all_namespaces: bool) -> &str {
+        if all_namespaces { "" } else { &self.namespace }
+    }
+}

@@ -1,11 +1,14 @@
 //! `appset crds`.
 
-use super::Outcome;
+use std::process::ExitCode;
 
-/// Print the CustomResourceDefinitions
+use super::{Outcome, output};
+
+/// Print the CustomResourceDefinitions, for `kubectl apply -f -`
 #[derive(Debug, clap::Args)]
 pub struct Args {}
 
 pub async fn run(_args: Args) -> Outcome {
-    Err("`appset crds` is not built yet".into())
+    output::print_documents(&appset_crds::definitions())?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -1,1 +1,115 @@
 //! How commands print.
+
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::LazyLock;
+
+use appset_formats::yaml;
+use serde_json::Value;
+
+/// A format for programs to read.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Json,
+    Yaml,
+}
+
+impl Format {
+    pub fn print(self, value: &Value) -> io::Result<()> {
+        match self {
+            Self::Json => print(format_args!("{value:#}\n")),
+            Self::Yaml => print(yaml::to_string(value)),
+        }
+    }
+}
+
+/// Writes to standard output. Unlike `print!`, it does not panic when the reader has gone.
+pub fn print(text: impl Display) -> io::Result<()> {
+    io::stdout().lock().write_all(text.to_string().as_bytes())
+}
+
+/// Prints a stream of YAML documents.
+pub fn print_documents<'a>(documents: impl IntoIterator<Item = &'a Value>) -> io::Result<()> {
+    documents.into_iter().try_for_each(|document| print(format_args!("---\n{}", yaml::to_string(document))))
+}
+
+/// Text from a cluster as one line that cannot steer a terminal.
+pub fn one_line(text: &str) -> String {
+    text.trim().replace(char::is_control, " ")
+}
+
+/// A terminal's colour, by its SGR code.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Colour {
+    Bold = 1,
+    Dim = 2,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Cyan = 36,
+}
+
+static COLOURED: LazyLock<bool> =
+    LazyLock::new(|| io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()));
+
+impl Colour {
+    /// The text in this colour, if standard output is a terminal and `NO_COLOR` is not set.
+    pub fn paint(self, text: impl Display) -> String {
+        if *COLOURED { format!("\x1b[{}m{text}\x1b[0m", self as u8) } else { text.to_string() }
+    }
+}
+
+/// A status code in the colour of what it means. Other text is left alone.
+pub fn status(code: &str) -> String {
+    match code {
+        "Synced" | "Healthy" | "Succeeded" | "Pruned" => Colour::Green.paint(code),
+        "OutOfSync" | "Missing" | "PruneSkipped" | "Unknown" => Colour::Yellow.paint(code),
+        "Progressing" | "Running" | "Terminating" | "Suspended" => Colour::Cyan.paint(code),
+        "Degraded" | "Failed" | "Error" | "SyncFailed" => Colour::Red.paint(code),
+        _ => code.to_owned(),
+    }
+}
+
+/// Aligned columns, as kubectl prints them. A column that is empty in every row is left out.
+pub fn table<const N: usize>(header: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<_> = rows.into_iter().map(|row| row.map(|cell| one_line(&cell))).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| {
+        let widest = rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(1);
+        if widest == 0 { 0 } else { widest.max(header[column].len()) }
+    });
+    let line = |cells: &[String; N], paint: fn(&str) -> String| {
+        let padded = cells.iter().zip(widths).filter(|(_, width)| *width > 0);
+        let text: String =
+            padded.map(|(cell, width)| paint(cell) + &" ".repeat(width + 2 - cell.chars().count())).collect();
+        format!("{}\n", text.trim_end())
+    };
+    let head = line(&header.map(str::to_owned), |title| Colour::Bold.paint(title));
+    rows.iter().fold(head, |text, row| text + &line(row, status))
+}
+
+/// The hunks of a unified diff between two objects as YAML. `null` stands for an object that does not exist.
+pub fn diff(before: &Value, after: &Value) -> String {
+    let text = |value: &Value| if value.is_null() { String::new() } else { yaml::to_string(value) };
+    let (before, after) = (text(before), text(after));
+    let hunks = similar::TextDiff::from_lines(&before, &after).unified_diff().to_string();
+    let paint = |line: &str| match line.as_bytes().first() {
+        Some(b'-') => Colour::Red.paint(line),
+        Some(b'+') => Colour::Green.paint(line),
+        Some(b'@') => Colour::Cyan.paint(line),
+        _ => line.to_owned(),
+    };
+    hunks.lines().map(|line| paint(line) + "\n").collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_drops_empty_columns_and_keeps_each_row_on_one_line() {
+        let rows = [["é", "", "two\nlines\x1b"], ["longer", "", ""]].map(|row| row.map(str::to_owned));
+        let text = table(["NAME", "EMPTY", "MESSAGE"], rows);
+        assert_eq!(text.lines().skip(1).collect::<Vec<_>>(), ["é       two lines", "longer"]);
+        assert!(!text.contains("EMPTY"));
+    }
+}
