@@ -1,1 +1,161 @@
-//! The clusters that Applications deploy to.
+//! Destination clusters: how to reach them, what they serve and what they hold.
+//!
+//! ```text
+//! cluster Secrets ─▶ Clusters ─▶ Cluster ─┬─ connection   credentials, reachability
+//!                       ▲                 ├─ discovery    kinds and schemas, on demand
+//!                       └──── Change ─────┴─ live         a watch per kind in use
+//! ```
+//!
+//! Nothing is requested from a cluster until an Application needs it.
+
+mod change;
+mod connection;
+mod credentials;
+mod discovery;
+mod error;
+mod exec;
+mod live;
+mod memo;
+mod registry;
+mod secret;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use appset_sync::{ResourceKey, Schemas};
+use serde_json::Value;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::api::{Api, RawObject};
+pub use change::Change;
+use connection::Connection;
+pub use connection::Version;
+use discovery::Discovery;
+pub use discovery::{Gvk, Kind};
+pub use error::Error;
+use live::Index;
+pub use live::{Live, Usage};
+pub use registry::{Clusters, Options};
+pub use secret::{ClusterSecret, LOCAL_SERVER};
+
+/// One destination. Its watches stop when it is dropped, which a changed credential relies on:
+/// resolve it anew for each pass.
+///
+/// An `instance` is the name under which an Application tracks its objects.
+#[derive(Clone)]
+pub struct Cluster {
+    secret: Arc<ClusterSecret>,
+    connection: Arc<Connection>,
+    discovery: Arc<Discovery>,
+    index: Arc<Index>,
+    slots: Arc<Semaphore>,
+}
+
+impl Deref for Cluster {
+    type Target = ClusterSecret;
+
+    fn deref(&self) -> &ClusterSecret {
+        &self.secret
+    }
+}
+
+impl Cluster {
+    /// A client. The first call connects; while the cluster is known to be unreachable this fails at once.
+    pub async fn api(&self) -> Result<Api, Error> {
+        Ok(self.connection.session().await?.api.clone())
+    }
+
+    /// A client that acts as `user`.
+    pub async fn impersonating(&self, user: &str) -> Result<Api, Error> {
+        self.connection.impersonating(user).await
+    }
+
+    /// Waits for one of this cluster's share of concurrent work.
+    pub async fn slot(&self) -> Option<OwnedSemaphorePermit> {
+        self.slots.clone().acquire_owned().await.ok()
+    }
+
+    /// The version of Kubernetes.
+    pub async fn version(&self) -> Result<Arc<Version>, Error> {
+        Ok(self.connection.session().await?.version.clone())
+    }
+
+    /// What the last attempt to connect found, or `None` before the first has ended.
+    pub fn reachability(&self) -> Option<Result<Arc<Version>, Error>> {
+        self.connection.last_outcome()
+    }
+
+    /// Every `group/version` and `group/version/Kind`, sorted, as Helm's capabilities list them.
+    pub async fn api_versions(&self) -> Result<Arc<Vec<String>>, Error> {
+        Ok(self.discovery.catalogue().await?.api_versions.clone())
+    }
+
+    /// Every kind that can be watched, at its preferred version.
+    pub async fn all_kinds(&self) -> Result<Vec<Kind>, Error> {
+        Ok(self.discovery.catalogue().await?.watchable.clone())
+    }
+
+    /// Where a kind is served, if it is. An empty `version` means the preferred one.
+    pub async fn kind(&self, group: &str, version: &str, kind: &str) -> Result<Option<Kind>, Error> {
+        self.discovery.kind(group, version, kind).await
+    }
+
+    /// The schemas of a group's kinds; empty if the server publishes none.
+    pub async fn schemas(&self, group: &str, version: &str) -> Result<Arc<Schemas>, Error> {
+        self.discovery.schemas(group, version).await
+    }
+
+    /// Fails if the cluster's Secret keeps this object out of reach.
+    pub fn manages(&self, key: &ResourceKey) -> Result<(), Error> {
+        match key.namespace.as_str() {
+            _ if self.namespaces.is_empty() => Ok(()),
+            "" if self.cluster_resources => Ok(()),
+            "" => Err(Error::ClusterScoped(Box::new(key.clone()))),
+            _ if self.namespaces.contains(&key.namespace) => Ok(()),
+            _ => Err(Error::OtherNamespace(Box::new(key.clone()))),
+        }
+    }
+
+    /// States all the kinds that `instance` needs, and waits until they are listed and watched.
+    /// A kind that is not served yet is no error: `instance` is woken when it is.
+    pub async fn watch(&self, instance: &str, kinds: &[Gvk]) -> Result<(), Error> {
+        self.index.watch(instance, kinds).await
+    }
+
+    /// An object at `version`, or at any if that is empty. `instance` is woken when the answer changes.
+    pub async fn get(&self, instance: &str, key: &ResourceKey, version: &str) -> Result<Option<Arc<Live>>, Error> {
+        self.index.get(instance, key, version).await
+    }
+
+    /// An object straight from the server, with its `managedFields`.
+    pub async fn fetch(&self, key: &ResourceKey, version: &str) -> Result<Option<Value>, Error> {
+        self.index.fetch(key, version).await
+    }
+
+    /// The objects of watched kinds that are marked as `instance`'s and have no owner reference.
+    /// Fails unless all the kinds that `instance` stated are being watched.
+    pub fn tracked_by(&self, instance: &str) -> Result<Vec<Arc<Live>>, Error> {
+        self.index.tracked_by(instance)
+    }
+
+    /// The objects of watched kinds in `namespace` that have neither a mark nor an owner reference.
+    /// `instance` is woken when there are more or fewer.
+    pub fn untracked_in(&self, instance: &str, namespace: &str) -> Vec<ResourceKey> {
+        self.index.untracked_in(instance, namespace)
+    }
+
+    /// Takes in the server's answer to a write by `instance`, so that its next read sees the write.
+    pub fn record(&self, instance: &str, written: &RawObject) {
+        self.index.record(instance, written);
+    }
+
+    /// Takes in that the object with this `uid` is gone for good, not merely terminating.
+    pub fn record_deleted(&self, instance: &str, key: &ResourceKey, uid: &str) {
+        self.index.record_deleted(instance, key, uid);
+    }
+
+    /// How much is watched and remembered.
+    pub fn usage(&self) -> Usage {
+        self.index.usage()
+    }
+}

@@ -1,0 +1,170 @@
+//! From a Secret's `config` to a client's configuration.
+
+use data_encoding::{BASE64, BASE64_MIME};
+use jiff::Timestamp;
+use kube::config::AuthInfo;
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
+use serde::Deserialize;
+
+use super::exec::{AwsAuth, Plugin};
+use super::{ClusterSecret, Error, LOCAL_SERVER};
+
+// Go reads these names without regard to case, so the spellings that users write are aliases.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Written {
+    username: Option<String>,
+    password: Option<String>,
+    bearer_token: Option<String>,
+    #[serde(alias = "TLSClientConfig")]
+    tls_client_config: Option<Tls>,
+    aws_auth_config: Option<AwsAuth>,
+    exec_provider_config: Option<Plugin>,
+    #[serde(alias = "proxyURL")]
+    proxy_url: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Tls {
+    insecure: Option<bool>,
+    server_name: Option<String>,
+    cert_data: Option<String>,
+    key_data: Option<String>,
+    #[serde(alias = "CAData")]
+    ca_data: Option<String>,
+}
+
+/// How to call the cluster, and until when. This runs the credential plugin, if there is one.
+pub(super) async fn configure(
+    secret: &ClusterSecret,
+    local: &kube::Config,
+) -> Result<(kube::Config, Option<Timestamp>), Error> {
+    let (mut config, plugin) =
+        read(secret, local).map_err(|cause| Error::Secret { secret: secret.secret_name.clone(), cause })?;
+    let Some(plugin) = plugin else { return Ok((config, None)) };
+    let issued = plugin.run().await.map_err(|cause| Error::Unreachable { server: secret.server.clone(), cause })?;
+    let auth = &mut config.auth_info;
+    auth.token = issued.token.map(Into::into);
+    if let (Some(certificate), Some(key)) = (issued.client_certificate_data, issued.client_key_data) {
+        set_identity(auth, certificate.as_bytes(), key.as_bytes());
+    }
+    Ok((config, issued.expiration_timestamp))
+}
+
+pub(super) fn uses_plugin(secret: &ClusterSecret) -> bool {
+    parse(&secret.config.0)
+        .is_ok_and(|written| written.aws_auth_config.is_some() || written.exec_provider_config.is_some())
+}
+
+fn read(secret: &ClusterSecret, local: &kube::Config) -> Result<(kube::Config, Option<Plugin>), String> {
+    let written = parse(&secret.config.0)?;
+    let login = AuthInfo {
+        username: given(written.username),
+        password: given(written.password).map(Into::into),
+        token: given(written.bearer_token).map(|token| token.trim().into()),
+        ..AuthInfo::default()
+    };
+    let (mut config, plugin) = if secret.server == LOCAL_SERVER {
+        let mut config = local.clone();
+        if login.token.is_some() || login.username.is_some() {
+            config.auth_info = login;
+        }
+        (config, None)
+    } else {
+        let plugin = written.aws_auth_config.map(Plugin::from).or(written.exec_provider_config);
+        let login = if plugin.is_some() { AuthInfo::default() } else { login };
+        (remote(&secret.server, login, written.tls_client_config.unwrap_or_default())?, plugin)
+    };
+    if let Some(proxy) = given(written.proxy_url) {
+        let supported = |url: &http::Uri| matches!(url.scheme_str(), Some("http" | "https" | "socks5"));
+        let url = proxy.parse().ok().filter(supported).ok_or("config: proxyUrl is not an http, https or socks5 URL")?;
+        config.proxy_url = Some(url);
+    }
+    Ok((config, plugin))
+}
+
+fn parse(text: &str) -> Result<Written, String> {
+    let text = text.trim_start_matches('\u{feff}');
+    if text.trim().is_empty() {
+        return Ok(Written::default());
+    }
+    // serde's own message quotes the offending value, which may be a credential.
+    serde_json::from_str(text).map_err(|error| {
+        let fault = if error.is_data() { "has a value of the wrong type" } else { "is not valid JSON" };
+        format!("config {fault} at line {} column {}", error.line(), error.column())
+    })
+}
+
+fn remote(server: &str, login: AuthInfo, tls: Tls) -> Result<kube::Config, String> {
+    let url = if server.contains("://") { server.to_owned() } else { format!("https://{server}") };
+    let mut config = kube::Config::new(url.parse().map_err(|_| format!("server {server:?} is not a URL"))?);
+    config.auth_info = login;
+    config.accept_invalid_certs = tls.insecure.unwrap_or(false);
+    config.tls_server_name = given(tls.server_name);
+    if let Some(bundle) = decode("caData", tls.ca_data)? {
+        let roots: Option<Vec<_>> =
+            CertificateDer::pem_slice_iter(&bundle).map(|der| Some(der.ok()?.to_vec())).collect();
+        let roots = roots.filter(|roots| !roots.is_empty());
+        config.root_cert = Some(roots.ok_or("config: tlsClientConfig.caData holds no PEM certificate")?);
+    }
+    match (decode("certData", tls.cert_data)?, decode("keyData", tls.key_data)?) {
+        (Some(certificate), Some(key)) => set_identity(&mut config.auth_info, &certificate, &key),
+        (None, None) => {}
+        _ => return Err("config: tlsClientConfig needs both certData and keyData, or neither".into()),
+    }
+    Ok(config)
+}
+
+fn set_identity(auth: &mut AuthInfo, certificate: &[u8], key: &[u8]) {
+    auth.client_certificate_data = Some(BASE64.encode(certificate));
+    // kube joins the two, so the key must end its last line.
+    auth.client_key_data = Some(BASE64.encode(&[key, b"\n"].concat()).into());
+}
+
+fn decode(field: &str, text: Option<String>) -> Result<Option<Vec<u8>>, String> {
+    let decoded = given(text).map(|text| BASE64_MIME.decode(text.as_bytes())).transpose();
+    decoded.map_err(|_| format!("config: tlsClientConfig.{field} is not base64"))
+}
+
+fn given(text: Option<String>) -> Option<String> {
+    text.filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::secret::Config;
+
+    fn read_config(server: &str, config: &str) -> Result<kube::Config, String> {
+        let mut local = kube::Config::new("https://hub.example:6443".parse().unwrap());
+        local.auth_info.token_file = Some("token".into());
+        let secret = ClusterSecret { server: server.into(), config: Config(config.into()), ..Default::default() };
+        read(&secret, &local).map(|(config, _)| config)
+    }
+
+    #[test]
+    fn the_local_cluster_keeps_its_address_and_takes_a_secrets_token() {
+        let plain = read_config(LOCAL_SERVER, r#"{"bearerToken": "", "tlsClientConfig": null}"#).unwrap();
+        assert!(plain.auth_info.token_file.is_some());
+        let own = read_config(LOCAL_SERVER, "\u{feff}{\"bearerToken\": \"t\"}\r\n").unwrap();
+        assert_eq!(own.cluster_url.host(), Some("hub.example"));
+        assert!(own.auth_info.token.is_some() && own.auth_info.token_file.is_none());
+    }
+
+    #[test]
+    fn a_mistake_is_named_without_quoting_the_credential() {
+        for (config, expected) in [
+            (r#"{"tlsClientConfig": "hunter2"}"#, "wrong type at line 1"),
+            ("bearerToken: hunter2", "not valid JSON at line 1"),
+            (r#"{"tlsClientConfig": {"caData": "hunter2!"}}"#, "caData is not base64"),
+            (r#"{"tlsClientConfig": {"caData": "aHVudGVyMg=="}}"#, "caData holds no PEM certificate"),
+            (r#"{"tlsClientConfig": {"keyData": "aHVudGVyMg=="}}"#, "both certData and keyData"),
+            (r#"{"proxyUrl": "ftp://me:hunter2@proxy.example"}"#, "proxyUrl is not"),
+        ] {
+            let message = read_config("https://edge.example", config).err().unwrap();
+            assert!(message.contains(expected) && !message.contains("hunter2"), "{message}");
+        }
+    }
+}

@@ -1,0 +1,212 @@
+//! The objects of one watch.
+//!
+//! News of an object comes from three sources that race: a list, the watch, and the answers to our own
+//! requests. Resource versions put them in order, so that the table never goes back in time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use appset_sync::ResourceKey;
+
+use super::object::{Glimpse, Live};
+
+/// `namespace/name`.
+type Name = Arc<str>;
+
+/// A resource version as a number. Some aggregated servers use other text; then the latest news wins.
+type Revision = Option<u64>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Source {
+    List,
+    Watch,
+    Answer,
+}
+
+pub(super) enum Lookup {
+    Absent,
+    /// It exists, but only its name was kept.
+    Unread,
+    Kept(Arc<Live>),
+}
+
+/// Whom a change concerns.
+#[derive(Debug)]
+pub(super) struct Changed {
+    pub name: Name,
+    /// The instances that it belonged to before and after.
+    pub owners: [Option<Arc<str>>; 2],
+    /// Whether it joined or left the objects that nothing owns.
+    pub orphans_differ: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Table {
+    entries: BTreeMap<Name, Entry>,
+    tracked: BTreeSet<(Arc<str>, Name)>,
+    /// The table reflects every write up to this one.
+    complete_to: Revision,
+    was_listed: bool,
+}
+
+struct Entry {
+    revision: Revision,
+    /// Since the latest list began: the source that last told of it, if any did.
+    confirmed: Option<Source>,
+    content: Content,
+}
+
+enum Content {
+    Unread {
+        has_owner_references: bool,
+    },
+    Kept(Arc<Live>),
+    /// Deleted by us; the watch may still deliver its last updates.
+    Deleted(Arc<Live>),
+}
+
+impl Content {
+    fn owner(&self) -> Option<Arc<str>> {
+        if let Self::Kept(live) = self { live.owner.clone() } else { None }
+    }
+
+    fn is_orphan(&self) -> bool {
+        match self {
+            Self::Unread { has_owner_references } => !has_owner_references,
+            Self::Kept(live) => live.owner.is_none() && !live.has_owner_references,
+            Self::Deleted(_) => false,
+        }
+    }
+}
+
+impl Table {
+    pub fn get(&self, key: &ResourceKey) -> Lookup {
+        match self.entries.get(name_of(key).as_str()).map(|entry| &entry.content) {
+            None | Some(Content::Deleted(_)) => Lookup::Absent,
+            Some(Content::Unread { .. }) => Lookup::Unread,
+            Some(Content::Kept(live)) => Lookup::Kept(live.clone()),
+        }
+    }
+
+    pub fn tracked_by<'a>(&'a self, instance: &'a Arc<str>) -> impl Iterator<Item = &'a Arc<Live>> {
+        let names =
+            self.tracked.range((instance.clone(), Name::default())..).take_while(move |(owner, _)| owner == instance);
+        names.filter_map(|(_, name)| match &self.entries.get(name)?.content {
+            Content::Kept(live) => Some(live),
+            _ => None,
+        })
+    }
+
+    /// The names in `namespace` of the objects that nothing owns.
+    pub fn orphans(&self, namespace: &str) -> impl Iterator<Item = &str> {
+        let prefix = Name::from(format!("{namespace}/"));
+        let inside = self.entries.range(prefix.clone()..);
+        let inside = inside.map_while(move |(name, entry)| Some((name.strip_prefix(&*prefix)?, entry)));
+        inside.filter(|(_, entry)| entry.content.is_orphan()).map(|(name, _)| name)
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Whether a list has ever been completed.
+    pub fn was_listed(&self) -> bool {
+        self.was_listed
+    }
+
+    pub fn begin_list(&mut self) {
+        self.complete_to = None;
+        self.entries.values_mut().for_each(|entry| entry.confirmed = None);
+    }
+
+    /// Removes what the list, taken at `version`, shows to be gone.
+    pub fn end_list(&mut self, version: u64) -> Vec<Changed> {
+        (self.complete_to, self.was_listed) = (Some(version), true);
+        let gone = self.entries.iter().filter(|(_, entry)| match entry.confirmed {
+            None => true,
+            Some(Source::Answer) => entry.revision.is_some() && entry.revision <= self.complete_to,
+            Some(_) => false,
+        });
+        let gone: Vec<_> = gone.map(|(name, _)| name.clone()).collect();
+        gone.into_iter().map(|name| self.replace(name, None)).collect()
+    }
+
+    /// Takes in an object unless something newer is known.
+    pub fn put(&mut self, object: &Glimpse, source: Source) -> Option<Changed> {
+        let (name, revision) = (name_of(&object.key), object.revision());
+        if source == Source::Watch {
+            self.complete_to = revision;
+        }
+        let mut keep = source == Source::Answer || object.owner.is_some() || object.key.is_namespace();
+        match self.entries.get_mut(name.as_str()) {
+            None if source == Source::Answer && revision.is_some() && revision <= self.complete_to => return None,
+            None => {}
+            Some(entry) => {
+                let same = revision.is_some() && revision == entry.revision;
+                // A list outranks all that was known before it began, even if etcd was restored from a backup.
+                let outranked = source == Source::List && entry.confirmed.is_none();
+                let deleted = matches!(&entry.content, Content::Deleted(live) if live.uid == object.raw.uid);
+                if source == Source::List {
+                    entry.confirmed = Some(source);
+                }
+                if !outranked && (deleted || is_older(revision, entry.revision)) {
+                    return None;
+                }
+                if same && !deleted {
+                    if keep && matches!(entry.content, Content::Unread { .. }) {
+                        entry.content = Content::Kept(object.keep());
+                    }
+                    return None;
+                }
+                keep |= matches!(entry.content, Content::Kept(_));
+            }
+        }
+        let unread = Content::Unread { has_owner_references: object.has_owner_references };
+        let content = if keep { Content::Kept(object.keep()) } else { unread };
+        Some(self.replace(name.into(), Some(Entry { revision, confirmed: Some(source), content })))
+    }
+
+    /// Takes in a deletion that the watch reported.
+    pub fn remove(&mut self, object: &Glimpse) -> Option<Changed> {
+        self.complete_to = object.revision();
+        let (name, entry) = self.entries.get_key_value(name_of(&object.key).as_str())?;
+        let recreated = is_older(self.complete_to, entry.revision);
+        let name = name.clone();
+        (!recreated).then(|| self.replace(name, None))
+    }
+
+    /// Takes in a deletion of our own, ahead of the watch.
+    pub fn bury(&mut self, key: &ResourceKey, uid: &str) -> Option<Changed> {
+        let (name, entry) = self.entries.get_key_value(name_of(key).as_str())?;
+        let Content::Kept(live) = &entry.content else { return None };
+        let confirmed = entry.confirmed.or(Some(Source::Answer));
+        let grave = Entry { revision: entry.revision, confirmed, content: Content::Deleted(live.clone()) };
+        let name = name.clone();
+        (live.uid == uid).then(|| self.replace(name, Some(grave)))
+    }
+
+    fn replace(&mut self, name: Name, new: Option<Entry>) -> Changed {
+        let traits = |entry: &Entry| (entry.content.owner(), entry.content.is_orphan());
+        let (new_owner, is_orphan) = new.as_ref().map(traits).unwrap_or_default();
+        let old = match new {
+            Some(entry) => self.entries.insert(name.clone(), entry),
+            None => self.entries.remove(&name),
+        };
+        let (old_owner, was_orphan) = old.as_ref().map(traits).unwrap_or_default();
+        if old_owner != new_owner {
+            if let Some(owner) = &old_owner {
+                self.tracked.remove(&(owner.clone(), name.clone()));
+            }
+            self.tracked.extend(new_owner.clone().map(|owner| (owner, name.clone())));
+        }
+        Changed { name, owners: [old_owner, new_owner], orphans_differ: was_orphan != is_orphan }
+    }
+}
+
+fn name_of(key: &ResourceKey) -> String {
+    format!("{}/{}", key.namespace, key.name)
+}
+
+fn is_older(this: Revision, other: Revision) -> bool {
+    this.is_some() && this < other
+}
