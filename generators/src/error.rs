@@ -1,0 +1,63 @@
+//! Why a generator gave no rows.
+
+use std::fmt::Display;
+use std::time::Instant;
+
+use crate::InputError;
+
+/// Why a generator gave no rows.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An error, with the field of the set that it concerns.
+    #[error("{field}: {cause}")]
+    At {
+        /// Such as `matrix.generators[1].git`.
+        field: String,
+        /// What is wrong there.
+        cause: Box<Error>,
+    },
+    /// The spec, or data that it points to, cannot be used.
+    #[error("{0}")]
+    Invalid(String),
+    /// More rows than one set may have.
+    #[error("more than {0} rows, the limit for one set (--max-rows)")]
+    TooManyRows(usize),
+    /// A string of the generator did not render.
+    #[error(transparent)]
+    Template(#[from] appset_template::Error),
+    /// Git or the Kubernetes API failed.
+    #[error("{0}")]
+    Input(InputError),
+    /// A plugin or an SCM provider failed.
+    #[error(transparent)]
+    Service(#[from] crate::service::Error),
+}
+
+impl Error {
+    pub(crate) fn invalid(message: impl Display) -> Self {
+        Self::Invalid(message.to_string())
+    }
+
+    /// When a service that refused us for its rate limit may be asked again.
+    pub(crate) fn retry_at(&self) -> Option<Instant> {
+        match self {
+            Self::At { cause, .. } => cause.retry_at(),
+            Self::Service(crate::service::Error::RateLimited { until, .. }) => Some(*until),
+            _ => None,
+        }
+    }
+
+    /// Places the error inside `parent`.
+    pub fn at(self, parent: impl Display) -> Self {
+        match self {
+            Self::At { field, cause } => Self::At { field: format!("{parent}.{field}"), cause },
+            cause => Self::At { field: parent.to_string(), cause: Box::new(cause) },
+        }
+    }
+}
+
+impl From<InputError> for Error {
+    fn from(error: InputError) -> Self {
+        Self::Input(error)
+    }
+}

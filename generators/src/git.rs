@@ -1,0 +1,155 @@
+//! `git`: a row for each matching directory, or for each object in the matching files.
+
+use std::collections::BTreeSet;
+
+use appset_crds::GitGenerator;
+use appset_formats::glob::{Glob, Mode};
+use appset_formats::{text, yaml};
+use appset_template::normalize;
+use async_trait::async_trait;
+use serde_json::{Map, Value, json};
+
+use crate::row::{Shape, list_of_maps};
+use crate::{Error, Generator, Row, Rows, Scope, Set, Warnings, values};
+
+#[async_trait]
+impl Generator for GitGenerator {
+    async fn generate(&self, scope: &Scope<'_>) -> Result<Rows, Error> {
+        scope.poll(self.requeue_after_seconds, scope.options.requeue_after);
+        let rows = if !self.directories.is_empty() {
+            directories(self, scope).await?
+        } else if !self.files.is_empty() {
+            files(self, scope).await?
+        } else {
+            return Err(Error::invalid("needs either directories or files"));
+        };
+        Ok(values::append(&self.values, rows, scope).await?.into())
+    }
+}
+
+async fn directories(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>, Error> {
+    let patterns = spec.directories.iter().map(|item| (item.path.as_str(), item.exclude));
+    let filter = Filter::new("directories", patterns, Mode::Path)?;
+    let commit = scope.commit(&spec.repo_url, &spec.revision).await?;
+    let mut paths = filter.select(commit.directories());
+    if !scope.options.include_hidden_directories {
+        paths.retain(|path| !path.split('/').any(|name| name.starts_with('.')));
+    }
+    scope.check_rows(paths.len())?;
+    let row = |path: String| {
+        let mut row = Row::new(format!("directory {path}"), Map::new());
+        add_path(&mut row, &path, None, &spec.path_param_prefix, scope.shape());
+        row
+    };
+    Ok(paths.into_iter().map(row).collect())
+}
+
+async fn files(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>, Error> {
+    let mode = if scope.options.enable_new_git_file_globbing { Mode::Doublestar } else { Mode::Pathspec };
+    let patterns = spec.files.iter().map(|item| (item.path.as_str(), item.exclude));
+    let filter = Filter::new("files", patterns, mode)?;
+    let commit = scope.commit(&spec.repo_url, &spec.revision).await?;
+    let paths = filter.select(commit.files());
+    scope.check_rows(paths.len())?;
+    let contents = commit.read(&paths).await?;
+
+    let (prefix, limit) = (spec.path_param_prefix.clone(), scope.options.max_rows);
+    let parse_all = move |set: &Set, warnings: &mut Warnings| {
+        let shape = Shape::from(&set.dialect);
+        let mut rows = Vec::new();
+        for (path, content) in paths.iter().zip(contents) {
+            let objects =
+                parse(path, &content, set, warnings).map_err(|error| Error::Invalid(format!("{path}: {error}")))?;
+            if rows.len() + objects.len() > limit {
+                return Err(Error::TooManyRows(limit));
+            }
+            let (directory, name) = path.rsplit_once('/').unwrap_or((".", path));
+            let is_list = objects.len() > 1;
+            for (index, object) in objects.into_iter().enumerate() {
+                let origin = if is_list { format!("file {path}[{index}]") } else { format!("file {path}") };
+                let mut row = Row::from_data(origin, object, shape);
+                add_path(&mut row, directory, Some(name), &prefix, shape);
+                rows.push(row);
+            }
+        }
+        Ok(rows)
+    };
+    scope.compute(parse_all).await
+}
+
+/// A file holds one map or a list of maps, in its first document. An empty file is an empty map.
+fn parse(path: &str, content: &[u8], set: &Set, warnings: &mut Warnings) -> Result<Vec<Map<String, Value>>, Error> {
+    let text = text::decode(content).map_err(Error::invalid)?;
+    let document = yaml::read_first(&text, &set.yaml_limits).map_err(Error::invalid)?;
+    // Nested numbers stay numbers, and the template reports those that it does print with an exponent.
+    let matters = |note: &&yaml::Note| note.trap != yaml::Trap::Exponent || Shape::from(&set.dialect) == Shape::Flat;
+    warnings.extend(document.notes.iter().filter(matters).map(|note| format!("{path}: {note}")));
+    match document.value {
+        Value::Null => Ok(vec![Map::new()]),
+        Value::Object(object) => Ok(vec![object]),
+        Value::Array(items) => list_of_maps(items.into()),
+        _ => Err(Error::invalid("expected a map or a list of maps")),
+    }
+}
+
+fn add_path(row: &mut Row, directory: &str, file: Option<&str>, prefix: &str, shape: Shape) {
+    let basename = directory.rsplit('/').next().unwrap_or(directory);
+    let mut fields = Map::new();
+    for (field, name) in [("basename", Some(basename)), ("filename", file)] {
+        if let Some(name) = name {
+            fields.insert(field.into(), name.into());
+            fields.insert(format!("{field}Normalized"), normalize(name).into());
+        }
+    }
+    match shape {
+        Shape::Nested => {
+            fields.insert("path".into(), directory.into());
+            fields.insert("segments".into(), directory.split('/').collect());
+            if prefix.is_empty() { row.set("path", fields) } else { row.set(prefix, json!({ "path": fields })) }
+        }
+        Shape::Flat => {
+            let key = if prefix.is_empty() { "path".into() } else { format!("{prefix}.path") };
+            fields.into_iter().for_each(|(field, value)| row.set(format!("{key}.{field}"), value));
+            directory.split('/').enumerate().for_each(|(index, segment)| row.set(format!("{key}[{index}]"), segment));
+            row.set(key, directory);
+        }
+    }
+}
+
+/// Patterns to include and to exclude. An exclusion wins wherever it stands.
+#[derive(Default)]
+struct Filter<'a> {
+    includes: Vec<(&'a str, Glob)>,
+    excludes: Vec<Glob>,
+}
+
+impl<'a> Filter<'a> {
+    fn new(field: &str, patterns: impl Iterator<Item = (&'a str, bool)>, mode: Mode) -> Result<Self, Error> {
+        let mut filter = Self::default();
+        for (index, (pattern, exclude)) in patterns.enumerate() {
+            let glob = Glob::new(pattern, mode).map_err(|e| Error::invalid(e).at(format!("{field}[{index}].path")))?;
+            if exclude { filter.excludes.push(glob) } else { filter.includes.push((literal_prefix(pattern), glob)) }
+        }
+        Ok(filter)
+    }
+
+    /// A matrix runs this once for each of its first rows, so only the range that a pattern can match is searched.
+    fn select(&self, sorted: &[String]) -> Vec<String> {
+        let mut selected = BTreeSet::new();
+        for (prefix, glob) in &self.includes {
+            let start = sorted.partition_point(|path| path.as_str() < *prefix);
+            let candidates = sorted[start..].iter().take_while(|path| path.starts_with(prefix));
+            selected.extend(candidates.filter(|path| glob.matches(path)));
+        }
+        selected.into_iter().filter(|path| !self.excludes.iter().any(|glob| glob.matches(path))).cloned().collect()
+    }
+}
+
+/// Text that every match starts with. Empty for a pattern that is cleaned up before use, such as `a/../b`.
+fn literal_prefix(pattern: &str) -> &str {
+    if pattern.split('/').any(|segment| matches!(segment, "" | "." | "..")) {
+        return "";
+    }
+    let end = pattern.find(|c: char| !c.is_alphanumeric() && !"/._-".contains(c)).unwrap_or(pattern.len());
+    pattern[..end].trim_end_matches('/')
+}

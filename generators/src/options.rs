@@ -1,0 +1,76 @@
+//! The flags that govern generators, under Argo CD's names and variables.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::ArgAction;
+
+const MAX_ROWS: usize = 100_000;
+
+/// The flags that govern generators.
+#[derive(Debug, Clone, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Generators")]
+pub struct Options {
+    /// Most rows that the generators of one set may produce
+    #[arg(long, value_name = "N", default_value_t = MAX_ROWS)]
+    pub max_rows: usize,
+
+    /// How often git and clusterDecisionResource generators look again, unless they set requeueAfterSeconds
+    #[arg(long, value_name = "DURATION", default_value = "3m", value_parser = interval)]
+    #[arg(env = "ARGOCD_APPLICATIONSET_CONTROLLER_REQUEUE_AFTER")]
+    pub requeue_after: Duration,
+
+    /// Read the patterns of git `files` as doublestar globs, where `*` stops at a slash
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_NEW_GIT_FILE_GLOBBING", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value_t = false, default_missing_value = "true")]
+    pub enable_new_git_file_globbing: bool,
+
+    /// Let git `directories` match directories whose names start with a dot
+    #[arg(long, env = "ARGOCD_REPO_SERVER_INCLUDE_HIDDEN_DIRECTORIES", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value_t = false, default_missing_value = "true")]
+    pub include_hidden_directories: bool,
+
+    /// Allow the scmProvider and pullRequest generators
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_SCM_PROVIDERS", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value_t = true, default_missing_value = "true")]
+    pub enable_scm_providers: bool,
+
+    /// The only URLs that a generator's `api` may name
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ALLOWED_SCM_PROVIDERS")]
+    #[arg(value_name = "URL", value_delimiter = ',')]
+    pub allowed_scm_providers: Vec<String>,
+
+    /// Let `tokenRef` name only Secrets labelled argocd.argoproj.io/secret-type=scm-creds
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_TOKENREF_STRICT_MODE", value_name = "BOOL")]
+    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value_t = false, default_missing_value = "true")]
+    pub token_ref_strict_mode: bool,
+
+    /// PEM certificates to trust for SCM providers and plugins, besides the system's
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_SCM_ROOT_CA_PATH", value_name = "FILE")]
+    pub scm_root_ca_path: Option<PathBuf>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            max_rows: MAX_ROWS,
+            requeue_after: Duration::from_secs(180),
+            enable_new_git_file_globbing: false,
+            include_hidden_directories: false,
+            enable_scm_providers: true,
+            allowed_scm_providers: Vec::new(),
+            token_ref_strict_mode: false,
+            scm_root_ca_path: None,
+        }
+    }
+}
+
+fn interval(text: &str) -> Result<Duration, String> {
+    let interval = appset_formats::duration::parse(text).map_err(|error| error.to_string())?;
+    if interval.as_secs() > 0 { Ok(interval) } else { Err("must be at least 1s".into()) }
+}

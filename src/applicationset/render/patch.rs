@@ -1,0 +1,102 @@
+//! `templatePatch`: a strategic merge patch over a rendered Application.
+
+use appset_crds::{Application, unknown_fields};
+use appset_formats::yaml;
+use appset_sync::object;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Error {
+    #[error("once rendered: {0}")]
+    Yaml(#[from] yaml::Error),
+    #[error("once rendered, it starts with a brace but is not JSON: {0}")]
+    Json(serde_json::Error),
+    #[error("once rendered, it is not part of an Application: {0}")]
+    Type(serde_json::Error),
+    #[error("the directive {0} is not supported")]
+    Directive(String),
+}
+
+impl Error {
+    pub(super) fn is_limit(&self) -> bool {
+        matches!(self, Self::Yaml(error) if !matches!(error, yaml::Error::Invalid { .. }))
+    }
+}
+
+/// Patches everything but the project. Returns a warning for each unknown field that the patch sets.
+pub(super) fn apply(app: &mut Value, text: &str, limits: &yaml::Limits) -> Result<Vec<String>, Error> {
+    let mut patch = match text.trim_start().starts_with('{') {
+        true => serde_json::from_str(text).map_err(Error::Json)?,
+        false => yaml::first_document(text, limits)?,
+    };
+    if patch.is_null() {
+        return Ok(Vec::new());
+    }
+    Application::deserialize(&patch).map_err(Error::Type)?;
+    let unknown =
+        unknown_fields(&patch).iter().map(ToString::to_string).filter(|field| !field.contains(".$")).collect();
+
+    merge_finalizers(app, &mut patch);
+    let project = object::remove(app, &["spec", "project"]);
+    merge(app, patch)?;
+    match project {
+        Some(project) => object::set(app, &["spec", "project"], project),
+        None => drop(object::remove(app, &["spec", "project"])),
+    }
+    Ok(unknown)
+}
+
+/// Maps are merged, `null` deletes, and all else replaces.
+fn merge(target: &mut Value, patch: Value) -> Result<(), Error> {
+    let Value::Object(mut patch) = patch else {
+        *target = patch;
+        return Ok(());
+    };
+    let mut map = match (patch.remove("$patch"), target.take()) {
+        (None, Value::Object(map)) => map,
+        (None, _) => Map::new(),
+        (Some(directive), _) if directive == "replace" => Map::new(),
+        (Some(directive), _) if directive == "delete" => {
+            patch.clear();
+            Map::new()
+        }
+        (Some(directive), _) => return Err(Error::Directive(format!("$patch: {directive}"))),
+    };
+    for (key, value) in patch {
+        if ["$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/"].iter().any(|name| key.starts_with(name)) {
+            return Err(Error::Directive(key));
+        } else if value.is_null() {
+            map.remove(&key);
+        } else {
+            merge(map.entry(key).or_insert(Value::Null), value)?;
+        }
+    }
+    *target = map.into();
+    Ok(())
+}
+
+/// Finalizers are the one list that is merged. This makes the patch's list the union, in Kubernetes' order: the patch's
+/// items come first, except where the original had another item ahead of one of them.
+fn merge_finalizers(app: &mut Value, patch: &mut Value) {
+    let removed = object::remove(patch, &["metadata", "$deleteFromPrimitiveList/finalizers"]).unwrap_or_default();
+    if let Some(Value::Array(original)) = app.pointer_mut("/metadata/finalizers") {
+        original.retain(|item| !object::items(&removed).contains(item));
+    }
+    if patch["metadata"].get("$patch").is_some() {
+        return;
+    }
+    let Some(Value::Array(added)) = patch.pointer_mut("/metadata/finalizers") else { return };
+    let original = object::items(&app["metadata"]["finalizers"]);
+    let mut others = original.iter().enumerate().filter(|(_, item)| !added.contains(item)).peekable();
+    let mut merged = Vec::new();
+    for item in added.iter() {
+        let place = original.iter().position(|known| known == item).unwrap_or(0);
+        merged.extend(std::iter::from_fn(|| others.next_if(|(at, _)| *at < place)).map(|(_, other)| other.clone()));
+        if !merged.contains(item) {
+            merged.push(item.clone());
+        }
+    }
+    merged.extend(others.map(|(_, other)| other.clone()));
+    *added = merged;
+}
