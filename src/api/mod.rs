@@ -10,7 +10,7 @@ pub use client::{Api, Patch, Propagation, Removal, WriteOptions};
 pub use endpoint::Endpoint;
 pub use error::{ApiError, causes};
 pub use object::{ObjectName, RawObject};
-pub use watch::Event;
+pub use watch::{Event, Watch};
 
 /// The present moment as Kubernetes writes it: RFC 3339, in whole seconds.
 pub fn now() -> String {

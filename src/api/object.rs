@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use appset_sync::merge::FIELD_MANAGER;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -84,14 +85,12 @@ impl RawObject {
         Ok(Self::new(serde_json::from_str::<Head<'_>>(json)?.metadata, json.into()))
     }
 
-    /// Takes an object to keep: without `managedFields`, which are often half of it, and with the
-    /// `apiVersion` and `kind` that the items of a built-in list lack.
+    /// Takes an object to keep. It gains the `apiVersion` and `kind` that the items of a built-in list lack, and
+    /// loses `managedFields`, often half of it, but for the entry of our own server-side apply, which diffs need.
     pub fn slim(json: &str, endpoint: &Endpoint) -> serde_json::Result<Self> {
         let head: Head<'_> = serde_json::from_str(json)?;
-        let mut text = match head.metadata.managed_fields.and_then(|fields| around(json, fields.get())) {
-            Some((before, after)) => [before, after].concat(),
-            None => json.to_owned(),
-        };
+        let slimmed = head.metadata.managed_fields.and_then(|fields| keep_own_entry(json, fields.get()));
+        let mut text = slimmed.unwrap_or_else(|| json.to_owned());
         if let (None, Some(members)) = (head.kind, text.trim_start().strip_prefix('{')) {
             let (version, kind) = (Value::from(endpoint.api_version()), Value::from(endpoint.kind.as_str()));
             text = format!(r#"{{"apiVersion":{version},"kind":{kind},{members}"#);
@@ -138,14 +137,27 @@ impl RawObject {
     }
 }
 
-/// The text on either side of the `managedFields` member whose value is the slice `value` of `json`.
-fn around<'a>(json: &'a str, value: &str) -> Option<(&'a str, &'a str)> {
-    let start = value.as_ptr().addr().checked_sub(json.as_ptr().addr())?;
-    let before = json.get(..start)?.strip_suffix(r#""managedFields":"#)?;
-    let after = json.get(start + value.len()..)?;
+/// Cuts down `managedFields`, whose value is the slice `entries` of `json`.
+fn keep_own_entry(json: &str, entries: &str) -> Option<String> {
+    #[derive(Deserialize)]
+    struct Entry<'a> {
+        manager: &'a str,
+        operation: &'a str,
+    }
+    let start = entries.as_ptr().addr().checked_sub(json.as_ptr().addr())?;
+    let (before, after) = (json.get(..start)?, json.get(start + entries.len()..)?);
+    let is_own = |entry: &&RawValue| {
+        serde_json::from_str(entry.get()).is_ok_and(|e: Entry<'_>| (e.manager, e.operation) == (FIELD_MANAGER, "Apply"))
+    };
+    if entries.contains(r#""Apply""#)
+        && let Some(own) = serde_json::from_str::<Vec<&RawValue>>(entries).ok()?.into_iter().find(is_own)
+    {
+        return Some([before, "[", own.get(), "]", after].concat());
+    }
+    let before = before.strip_suffix(r#""managedFields":"#)?;
     Some(match before.strip_suffix(',') {
-        Some(before) => (before, after),
-        None => (before, after.strip_prefix(',').unwrap_or(after)),
+        Some(before) => [before, after].concat(),
+        None => [before, after.strip_prefix(',').unwrap_or(after)].concat(),
     })
 }
 
@@ -172,6 +184,16 @@ mod tests {
             });
             assert_eq!(object.value(), expected);
         }
+    }
+
+    #[test]
+    fn a_kept_object_keeps_the_entry_of_our_own_apply() {
+        let own = json!({"manager": FIELD_MANAGER, "operation": "Apply", "fieldsV1": {}});
+        let entries =
+            json!([{"manager": "other", "operation": "Apply"}, {"manager": FIELD_MANAGER, "operation": "Update"}, own]);
+        let text = json!({"metadata": {"managedFields": entries}}).to_string();
+        let object = RawObject::slim(&text, &Endpoint::config_maps()).unwrap();
+        assert_eq!(object.value()["metadata"]["managedFields"], json!([own]));
     }
 
     #[test]

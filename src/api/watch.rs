@@ -6,7 +6,6 @@
 use std::time::Duration;
 
 use bytes::{Bytes, BytesMut};
-use futures::Stream;
 use http::Method;
 use http_body_util::BodyExt;
 use kube::client::Body;
@@ -16,9 +15,12 @@ use serde_json::value::RawValue;
 use super::endpoint::escaped;
 use super::{Api, ApiError, Endpoint, RawObject};
 
-const PAGE_SIZE: usize = 500;
-/// The server ends each watch after this long, and up to twice as long, so a longer silence is a dead connection.
-const WATCH_SECONDS: u64 = 120;
+/// Pages are sized to about this, since 500 objects may be 100 kB or, as Helm's release Secrets, 100 MB.
+const PAGE_BYTES: usize = 2 << 20;
+const FIRST_PAGE: usize = 50;
+const WATCH_SECONDS: std::ops::Range<u64> = 300..600;
+/// The server sends a bookmark each minute, so a longer silence may be a dead connection.
+const LONGEST_SILENCE: Duration = Duration::from_secs(90);
 const OPEN_DEADLINE: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(10);
@@ -57,6 +59,9 @@ struct List<'a> {
 struct Position {
     resource_version: String,
     r#continue: String,
+    /// How many objects the next page should hold.
+    #[serde(skip)]
+    page_size: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -68,13 +73,14 @@ struct Line<'a> {
 
 enum Step {
     Start,
-    List { token: String },
+    List(Position),
     Listed,
     Open,
     Read { body: Body, unread: BytesMut },
 }
 
-struct Watch {
+/// A list and then every change, for as long as it is asked for the next event.
+pub struct Watch {
     api: Api,
     endpoint: Endpoint,
     query: String,
@@ -88,20 +94,29 @@ impl Api {
     /// Reads every object that matches a label selector, which may be empty.
     pub async fn list(&self, endpoint: &Endpoint, namespace: &str, selector: &str) -> Result<Vec<RawObject>, ApiError> {
         let query = query(endpoint, namespace, selector);
-        let (mut objects, mut token) = (Vec::new(), String::new());
+        let (mut objects, mut position) = (Vec::new(), Position::default());
         loop {
-            let (page, position) = self.page(endpoint, &query, &token).await?;
-            objects.extend(page);
-            token = position.r#continue;
-            if token.is_empty() {
+            objects.extend(self.page(endpoint, &query, &mut position).await?);
+            if position.r#continue.is_empty() {
                 return Ok(objects);
             }
         }
     }
 
-    /// Lists, then follows every change, for as long as the stream is polled.
-    pub fn watch(&self, endpoint: &Endpoint, namespace: &str, selector: &str) -> impl Stream<Item = Event> + use<> {
-        let watch = Watch {
+    /// [`Api::follow`] as a stream.
+    pub fn watch(
+        &self,
+        endpoint: &Endpoint,
+        namespace: &str,
+        selector: &str,
+    ) -> impl futures::Stream<Item = Event> + use<> {
+        let watch = self.follow(endpoint, namespace, selector);
+        futures::stream::unfold(watch, |mut watch| async move { Some((watch.next().await, watch)) })
+    }
+
+    /// Lists, then follows every change.
+    pub fn follow(&self, endpoint: &Endpoint, namespace: &str, selector: &str) -> Watch {
+        Watch {
             api: self.clone(),
             endpoint: endpoint.clone(),
             query: query(endpoint, namespace, selector),
@@ -109,20 +124,23 @@ impl Api {
             step: Step::Start,
             broken: false,
             pause: Duration::ZERO,
-        };
-        futures::stream::unfold(watch, |mut watch| async move { Some((watch.next().await, watch)) })
+        }
     }
 
     async fn page(
         &self,
         endpoint: &Endpoint,
         query: &str,
-        token: &str,
-    ) -> Result<(Vec<RawObject>, Position), ApiError> {
-        let body = self.get_path(&format!("{query}&limit={PAGE_SIZE}&continue={}", escaped(token))).await?;
+        position: &mut Position,
+    ) -> Result<Vec<RawObject>, ApiError> {
+        let (limit, token) = (position.page_size.unwrap_or(FIRST_PAGE), &position.r#continue);
+        let path = format!("{query}&limit={limit}&continue={}", escaped(token));
+        let body = self.get_path(&path).await?;
         let list: List<'_> = serde_json::from_slice(&body)?;
-        let objects = list.items.into_iter().flatten().map(|item| RawObject::slim(item.get(), endpoint));
-        Ok((objects.collect::<Result<_, _>>()?, list.metadata))
+        let items = list.items.unwrap_or_default();
+        let page_size = Some((PAGE_BYTES * items.len() / body.len()).clamp(10, 1000));
+        *position = Position { page_size, ..list.metadata };
+        Ok(items.iter().map(|item| RawObject::slim(item.get(), endpoint)).collect::<Result<_, _>>()?)
     }
 }
 
@@ -131,7 +149,13 @@ fn query(endpoint: &Endpoint, namespace: &str, selector: &str) -> String {
 }
 
 impl Watch {
-    async fn next(&mut self) -> Event {
+    /// Carries on with another client, such as one with a fresh token, from the same position.
+    pub fn use_api(&mut self, api: Api) {
+        self.api = api;
+    }
+
+    /// Waits for the next event.
+    pub async fn next(&mut self) -> Event {
         loop {
             match self.advance().await {
                 Ok(Some(event)) => return event,
@@ -139,8 +163,8 @@ impl Watch {
                 Err(error) => {
                     let watching = matches!(self.step, Step::Open | Step::Read { .. });
                     let expired = error.code() == Some(410);
-                    // Only an outage leaves the position worth keeping. A 504 says that the server is behind it.
-                    let resumable = error.is_transient() && error.code() != Some(504);
+                    // Only an outage or an expired token leaves the position worth keeping. A 504 says that the server is behind it.
+                    let resumable = error.code() == Some(401) || (error.is_transient() && error.code() != Some(504));
                     self.step = if watching && resumable { Step::Open } else { Step::Start };
                     self.pause = (self.pause * 2).clamp(FIRST_PAUSE, LONGEST_PAUSE);
                     if !expired {
@@ -156,16 +180,15 @@ impl Watch {
         match &mut self.step {
             Step::Start => {
                 back_off(self.pause).await;
-                self.step = Step::List { token: String::new() };
+                self.step = Step::List(Position::default());
                 Ok(Some(Event::Listing))
             }
-            Step::List { token } => {
-                let (objects, position) = self.api.page(&self.endpoint, &self.query, token).await?;
-                self.version = position.resource_version;
-                self.step = match position.r#continue {
-                    token if token.is_empty() => Step::Listed,
-                    token => Step::List { token },
-                };
+            Step::List(position) => {
+                let objects = self.api.page(&self.endpoint, &self.query, position).await?;
+                if position.r#continue.is_empty() {
+                    self.version = std::mem::take(&mut position.resource_version);
+                    self.step = Step::Listed;
+                }
                 Ok(Some(Event::Page(objects)))
             }
             Step::Listed => {
@@ -182,7 +205,7 @@ impl Watch {
                     return self.event(&line);
                 }
                 let line = read_through_newline(&self.api, body, unread);
-                if !self.api.within(Duration::from_secs(2 * WATCH_SECONDS + 15), line).await? {
+                if !tokio::time::timeout(LONGEST_SILENCE, line).await.unwrap_or(Ok(false))? {
                     // The pause keeps a proxy that ends every watch at once from causing a busy loop.
                     (self.step, self.pause) = (Step::Open, FIRST_PAUSE);
                 }
@@ -195,7 +218,7 @@ impl Watch {
         if self.broken || self.pause == FIRST_PAUSE {
             back_off(self.pause).await;
         }
-        let seconds = fastrand::u64(WATCH_SECONDS..2 * WATCH_SECONDS);
+        let seconds = fastrand::u64(WATCH_SECONDS);
         let (query, version) = (&self.query, escaped(&self.version));
         let path =
             format!("{query}&watch=true&allowWatchBookmarks=true&timeoutSeconds={seconds}&resourceVersion={version}");

@@ -5,15 +5,13 @@ mod index;
 use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 
-use futures::StreamExt;
-use futures::stream::BoxStream;
 use index::Index;
 use parking_lot::{Mutex, RwLock};
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
 
 use super::Namespaces;
-use crate::api::{Api, ApiError, Endpoint, Event, ObjectName, Patch, RawObject, Removal, WriteOptions};
+use crate::api::{Api, ApiError, Endpoint, Event, ObjectName, Patch, RawObject, Removal, Watch, WriteOptions};
 
 /// An object that was made, changed or deleted.
 #[derive(Clone, Debug)]
@@ -55,8 +53,8 @@ impl Store {
         store
     }
 
-    fn watch(&self) -> BoxStream<'static, Event> {
-        self.0.api.watch(self.endpoint(), self.0.namespaces.scope(), "").boxed()
+    fn watch(&self) -> Watch {
+        self.0.api.follow(self.endpoint(), self.0.namespaces.scope(), "")
     }
 
     /// The kind.
@@ -173,9 +171,9 @@ impl Store {
     }
 }
 
-async fn follow(store: Weak<Shared>, mut events: BoxStream<'static, Event>) {
+async fn follow(store: Weak<Shared>, mut events: Watch) {
     let (mut listed, mut newest_before_list) = (HashSet::new(), 0);
-    while let Some(event) = events.next().await
+    while let event = events.next().await
         && let Some(store) = store.upgrade().map(Store)
     {
         match event {
