@@ -1,1 +1,320 @@
-//! What an AppProject permits.
+//! AppProjects. Every decision about what an Application may do is a method of [`Project`].
+//!
+//! ```text
+//! AppProject + global projects + scoped Secrets ─▶ Projects::get ─▶ Project
+//!                                                                    ├─ admit            before every pass
+//!                                                                    ├─ permit_operation, window, permit_signature,
+//!                                                                    │  service_account  before every step of a sync
+//!                                                                    └─ permit_resource, permit_namespace
+//!                                                                                        before every read, write and deletion
+//! ```
+//!
+//! The methods are pure. A rule that cannot be read or enforced refuses; it is never skipped.
+
+mod finalizer;
+mod pattern;
+mod refusal;
+mod registry;
+mod repositories;
+mod signatures;
+#[cfg(test)]
+mod tests;
+mod windows;
+
+use appset_crds::{AppProjectSpec, Application, ApplicationSource, SyncOperation};
+use appset_formats::glob::{self, Glob, Mode};
+use appset_sync::ResourceKey;
+use jiff::Timestamp;
+use pattern::{Destination, Resources};
+pub use refusal::{Refusal, Rule};
+pub use registry::Projects;
+use repositories::Repositories;
+use signatures::Signatures;
+pub use windows::Attempt;
+use windows::{Period, Window};
+
+use crate::cluster::ClusterSecret;
+use crate::hub::NamespacePattern;
+
+/// All that a project's rules depend on.
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Definition {
+    name: String,
+    /// The controller's namespace.
+    home: String,
+    /// With global projects and scoped clusters merged in.
+    spec: AppProjectSpec,
+    scoped_repositories: Vec<String>,
+    impersonation: bool,
+}
+
+/// The rules of one AppProject, ready to ask.
+#[derive(Debug)]
+pub struct Project {
+    definition: Definition,
+    source_namespaces: Vec<NamespacePattern>,
+    repositories: Repositories,
+    destinations: Vec<Destination>,
+    cluster_allowed: Resources,
+    cluster_denied: Resources,
+    namespace_allowed: Option<Resources>,
+    namespace_denied: Resources,
+    never_orphans: Resources,
+    /// The server and namespace of each of `destinationServiceAccounts`.
+    account_scopes: Vec<(Glob, Glob)>,
+    windows: Vec<Window>,
+    signatures: Signatures,
+}
+
+impl Project {
+    fn new(definition: Definition) -> Result<Self, Refusal> {
+        let Definition { name, spec, scoped_repositories, .. } = &definition;
+        let bad = |rule: Rule| move |error: glob::Error| rule.unenforceable(name, error);
+        let ignored = spec.orphaned_resources.iter().flat_map(|settings| &settings.ignore);
+        let ignored = ignored.map(|key| [&*key.group, if key.kind.is_empty() { "*" } else { &key.kind }, &key.name]);
+        let in_every_namespace = [["", "ServiceAccount", "default"], ["", "ConfigMap", "kube-root-ca.crt"]];
+        let account_scopes = spec.destination_service_accounts.iter().map(|account| {
+            Ok((Glob::new(&account.server, Mode::Project)?, Glob::new(&account.namespace, Mode::Project)?))
+        });
+        let source_namespaces = spec.source_namespaces.iter().map(|pattern| pattern.parse());
+        let destinations = spec.destinations.iter().map(Destination::new);
+        let namespace_allowed = spec.namespace_resource_whitelist.as_deref().map(Resources::of_kinds);
+        let windows = spec.sync_windows.iter().map(Window::new);
+        Ok(Self {
+            source_namespaces: source_namespaces
+                .collect::<Result<_, String>>()
+                .map_err(|error| Rule::SourceNamespaces.unenforceable(name, error))?,
+            repositories: Repositories::new(&spec.source_repos, scoped_repositories).map_err(bad(Rule::SourceRepos))?,
+            destinations: destinations.collect::<Result<_, _>>().map_err(bad(Rule::Destinations))?,
+            cluster_allowed: Resources::of_items(&spec.cluster_resource_whitelist)
+                .map_err(bad(Rule::ClusterAllowList))?,
+            cluster_denied: Resources::of_items(&spec.cluster_resource_blacklist)
+                .map_err(bad(Rule::ClusterDenyList))?,
+            namespace_allowed: namespace_allowed.transpose().map_err(bad(Rule::NamespaceAllowList))?,
+            namespace_denied: Resources::of_kinds(&spec.namespace_resource_blacklist)
+                .map_err(bad(Rule::NamespaceDenyList))?,
+            never_orphans: Resources::new(ignored.chain(in_every_namespace), Mode::Project)
+                .map_err(bad(Rule::Project))?,
+            account_scopes: account_scopes.collect::<Result<_, _>>().map_err(bad(Rule::ServiceAccounts))?,
+            windows: windows.collect::<Result<_, _>>().map_err(bad(Rule::SyncWindows))?,
+            signatures: Signatures::new(spec).map_err(bad(Rule::Signatures))?,
+            definition,
+        })
+    }
+
+    /// The AppProject's name.
+    pub fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    /// Whether the Application may use the project as its spec stands: its own namespace, sources and destination.
+    pub fn admit(&self, app: &Application, cluster: &ClusterSecret) -> Result<(), Refusal> {
+        self.admit_from(&app.metadata.namespace)?;
+        let dry = app.spec.source_hydrator.as_ref().map(|hydrator| hydrator.dry());
+        dry.iter().chain(&*app.spec.effective_sources()).try_for_each(|source| self.permit_source(source))?;
+
+        let destination = &app.spec.destination;
+        self.permit_destination(cluster, &destination.namespace, || {
+            let server = if destination.name.is_empty() { &cluster.server } else { &cluster.name };
+            format!(
+                "application destination server '{server}' and namespace '{}' do not match any of the allowed \
+                 destinations in project '{}'",
+                destination.namespace,
+                self.name()
+            )
+        })
+    }
+
+    /// Whether an Application or a set that lives in `namespace` may use the project at all, credentials included.
+    pub fn admit_from(&self, namespace: &str) -> Result<(), Refusal> {
+        let listed = self.source_namespaces.iter().any(|pattern| pattern.matches(namespace));
+        self.require(listed || namespace == self.definition.home)
+            .or(Rule::SourceNamespaces, || format!("an application in namespace '{namespace}'"))
+    }
+
+    /// Whether the project may read a repository.
+    pub fn permit_repository(&self, url: &str) -> Result<(), Refusal> {
+        self.require(self.repositories.permit(url))
+            .or(Rule::SourceRepos, || format!("application repo {}", without_user(url)))
+    }
+
+    fn permit_source(&self, source: &ApplicationSource) -> Result<(), Refusal> {
+        self.permit_repository(&source.repo_url)?;
+        self.signing_keys(source).map(drop)
+    }
+
+    /// Whether a sync may bring its own sources or manifests. Whoever can edit the Application can write those.
+    pub fn permit_operation(&self, app: &Application, sync: &SyncOperation) -> Result<(), Refusal> {
+        sync.source.iter().chain(&sync.sources).try_for_each(|source| self.permit_source(source))?;
+        if sync.manifests.is_empty() {
+            return Ok(());
+        }
+        let what = || "a sync of manifests that come from no repository".to_owned();
+        self.require(!self.signatures.are_required_anywhere()).or(Rule::Signatures, what)?;
+        self.require(app.metadata.namespace == self.definition.home || self.repositories.are_unrestricted())
+            .or(Rule::SourceRepos, what)
+    }
+
+    /// Whether an object may be read, applied, run as a hook, pruned or deleted. `namespaced` must come from the
+    /// cluster's discovery, never from the manifest.
+    pub fn permit_resource(&self, key: &ResourceKey, namespaced: bool, cluster: &ClusterSecret) -> Result<(), Refusal> {
+        self.permit_kind(key, namespaced)?;
+        if !namespaced {
+            return Ok(());
+        }
+        self.permit_destination(cluster, &key.namespace, || {
+            format!("namespace {} is not permitted in project '{}'", key.namespace, self.name())
+        })
+    }
+
+    /// Whether a sync may create the destination namespace or change its metadata.
+    pub fn permit_namespace(&self, namespace: &str, cluster: &ClusterSecret) -> Result<(), Refusal> {
+        self.permit_kind(&ResourceKey::new("", "Namespace", "", namespace), false)?;
+        self.permit_destination(cluster, namespace, || {
+            format!("namespace {namespace} is not permitted in project '{}'", self.name())
+        })
+    }
+
+    fn permit_kind(&self, key: &ResourceKey, namespaced: bool) -> Result<(), Refusal> {
+        let what = || format!("resource {}:{}", key.group, key.kind);
+        if namespaced {
+            let allowed = self.namespace_allowed.as_ref().is_none_or(|allowed| allowed.contains(key));
+            self.require(allowed).or(Rule::NamespaceAllowList, what)?;
+            self.require(!self.namespace_denied.contains(key)).or(Rule::NamespaceDenyList, what)
+        } else {
+            self.require(self.cluster_allowed.contains(key)).or(Rule::ClusterAllowList, what)?;
+            self.require(!self.cluster_denied.contains(key)).or(Rule::ClusterDenyList, what)
+        }
+    }
+
+    fn permit_destination(
+        &self,
+        cluster: &ClusterSecret,
+        namespace: &str,
+        message: impl FnOnce() -> String,
+    ) -> Result<(), Refusal> {
+        let ClusterSecret { server, name, .. } = cluster;
+        if !self.destinations.iter().any(|entry| entry.admits(server, name, namespace))
+            || self.destinations.iter().any(|entry| entry.denies(server, name, namespace))
+        {
+            return Err(Rule::Destinations.refuses(message()));
+        }
+        self.require(!self.definition.spec.permit_only_project_scoped_clusters || cluster.project == self.name())
+            .or(Rule::ScopedClusters, || format!("cluster '{name}', whose Secret does not name the project,"))
+    }
+
+    /// Whether the sync windows let a sync run at `now`.
+    pub fn window(
+        &self,
+        app: &Application,
+        cluster: &ClusterSecret,
+        attempt: Attempt,
+        now: Timestamp,
+    ) -> Result<(), Refusal> {
+        self.require(windows::allow(&self.periods(app, cluster)?, attempt, now))
+            .or(Rule::SyncWindows, || "blocked by sync window: a sync at this time".to_owned())
+    }
+
+    /// The next moment at which [`Self::window`] may answer otherwise.
+    pub fn next_window_change(&self, app: &Application, cluster: &ClusterSecret, now: Timestamp) -> Option<Timestamp> {
+        self.periods(app, cluster).ok()?.iter().filter_map(|period| period.next_change(now)).min()
+    }
+
+    fn periods(&self, app: &Application, cluster: &ClusterSecret) -> Result<Vec<&Period>, Refusal> {
+        let covering = self.windows.iter().filter(|window| window.covers(app, cluster));
+        covering
+            .map(|window| window.period.as_ref().map_err(|cause| Rule::SyncWindows.unenforceable(self.name(), cause)))
+            .collect()
+    }
+
+    /// The user that the Application's writes must impersonate, or `None` while impersonation is off.
+    pub fn service_account(&self, app: &Application, cluster: &ClusterSecret) -> Result<Option<String>, Refusal> {
+        if !self.definition.impersonation {
+            return Ok(None);
+        }
+        let destination = &app.spec.destination.namespace;
+        let namespace = if destination.is_empty() { &app.metadata.namespace } else { destination };
+        let mut entries = self.account_scopes.iter().zip(&self.definition.spec.destination_service_accounts);
+        let Some((_, entry)) =
+            entries.find(|((server, namespace), _)| server.matches(&cluster.server) && namespace.matches(destination))
+        else {
+            return Err(Rule::ServiceAccounts.refuses(format!(
+                "no matching service account found for destination server {} and namespace {namespace}, so a sync is \
+                 not permitted in project '{}'",
+                cluster.server,
+                self.name()
+            )));
+        };
+        let account = &entry.default_service_account;
+        let (namespace, name) = account.split_once(':').unwrap_or((namespace, account));
+        let is_name = |text: &str| !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "-.".contains(c));
+        if !is_name(namespace) || !is_name(name) {
+            let cause = format!("{:?} is not a service account", format!("{namespace}:{name}"));
+            return Err(Rule::ServiceAccounts.unenforceable(self.name(), cause));
+        }
+        Ok(Some(format!("system:serviceaccount:{namespace}:{name}")))
+    }
+
+    /// Whether a revision of the source must pass [`Self::permit_signature`].
+    pub fn requires_signature(&self, source: &ApplicationSource) -> bool {
+        !matches!(self.signing_keys(source), Ok(None))
+    }
+
+    /// Whether a revision may be deployed. `signer` is the id or fingerprint of the key that made a good signature.
+    pub fn permit_signature(
+        &self,
+        source: &ApplicationSource,
+        revision: &str,
+        signer: Option<&str>,
+    ) -> Result<(), Refusal> {
+        let Some(keys) = self.signing_keys(source)? else { return Ok(()) };
+        let trusted = signer.is_some_and(|signer| keys.iter().any(|key| signatures::same_key(key, signer)));
+        self.require(trusted).or(Rule::Signatures, || match signer {
+            Some(signer) => format!("revision {revision}, signed with key {signer},"),
+            None => format!("revision {revision}, which is not signed by a known key,"),
+        })
+    }
+
+    fn signing_keys(&self, source: &ApplicationSource) -> Result<Option<&[String]>, Refusal> {
+        self.signatures.keys(source).map_err(|cause| Rule::Signatures.unenforceable(self.name(), cause))
+    }
+
+    /// Whether Applications get a warning about resources of no Application in their destination namespace.
+    pub fn warns_of_orphans(&self) -> bool {
+        self.definition.spec.orphaned_resources.as_ref().is_some_and(|settings| settings.warn == Some(true))
+    }
+
+    /// Whether a namespaced object of no Application counts towards that warning.
+    pub fn counts_as_orphan(&self, key: &ResourceKey) -> bool {
+        let is_api_service = key.is("", "Service") && key.namespace == "default" && key.name == "kubernetes";
+        !is_api_service && !self.never_orphans.contains(key) && self.permit_kind(key, true).is_ok()
+    }
+
+    fn require(&self, holds: bool) -> Requirement<'_> {
+        Requirement { project: self.name(), holds }
+    }
+}
+
+/// Words every plain refusal alike.
+#[must_use]
+struct Requirement<'a> {
+    project: &'a str,
+    holds: bool,
+}
+
+impl Requirement<'_> {
+    fn or(self, rule: Rule, what: impl FnOnce() -> String) -> Result<(), Refusal> {
+        if self.holds {
+            return Ok(());
+        }
+        Err(rule.refuses(format!("{} is not permitted in project '{}'", what(), self.project)))
+    }
+}
+
+/// An HTTP URL may carry a password or a token before its host, and a refusal ends up in events.
+fn without_user(url: &str) -> String {
+    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
+        Some((scheme, rest)) if scheme != "ssh" => format!("{scheme}://{rest}"),
+        _ => url.to_owned(),
+    }
+}
