@@ -1,0 +1,78 @@
+//! `status.summary`: the images that an Application runs and the addresses that it serves.
+
+use std::collections::BTreeSet;
+
+use appset_crds::{Application, ApplicationSummary};
+use appset_sync::ResourceKey;
+use appset_sync::object::{items, text};
+use serde_json::Value;
+
+use super::Resource;
+
+const LINK_PREFIX: &str = "link.argocd.argoproj.io/";
+
+/// One object's share of the summary.
+pub(super) struct Exposed {
+    images: Box<[String]>,
+    urls: Box<[String]>,
+}
+
+impl Exposed {
+    pub fn by(key: &ResourceKey, live: &Value) -> Self {
+        let spec = &live["spec"];
+        // Pods are not watched, so their templates speak for them.
+        let pod = match &*key.kind {
+            "Pod" => spec,
+            "CronJob" => &spec["jobTemplate"]["spec"]["template"]["spec"],
+            _ => &spec["template"]["spec"],
+        };
+        let containers = items(&pod["initContainers"]).iter().chain(items(&pod["containers"]));
+        let annotations = live["metadata"]["annotations"].as_object().into_iter().flatten();
+        let links = annotations.filter(|(name, _)| name.starts_with(LINK_PREFIX)).map(|(_, url)| text(url).to_owned());
+        let routes = if key.is("networking.k8s.io", "Ingress") { ingress_urls(spec) } else { Vec::new() };
+        Self {
+            images: containers.filter_map(|container| container["image"].as_str().map(str::to_owned)).collect(),
+            urls: links.chain(routes).collect(),
+        }
+    }
+}
+
+fn ingress_urls(spec: &Value) -> Vec<String> {
+    let mut urls = Vec::new();
+    for rule in items(&spec["rules"]) {
+        let Some(host) = rule["host"].as_str() else { continue };
+        let covers = |name: &Value| text(name).strip_prefix('*').map_or(name == host, |suffix| host.ends_with(suffix));
+        let secure =
+            items(&spec["tls"]).iter().any(|tls| tls["hosts"].as_array().is_none_or(|hosts| hosts.iter().any(covers)));
+        let scheme = if secure { "https" } else { "http" };
+        let paths = items(&rule["http"]["paths"]).iter().map(|path| text(&path["path"]).trim_end_matches('*'));
+        urls.extend(paths.map(|path| format!("{scheme}://{host}{path}")));
+    }
+    urls
+}
+
+pub(super) fn of(app: &Application, resources: &[Resource]) -> ApplicationSummary {
+    let exposed = || resources.iter().filter_map(|resource| Some(&resource.facts.as_ref()?.exposed));
+    let links = app.metadata.annotations.iter().filter(|(name, _)| name.starts_with(LINK_PREFIX)).map(|(_, url)| url);
+    let sorted = |values: BTreeSet<&String>| values.into_iter().cloned().collect();
+    ApplicationSummary {
+        external_urls: sorted(exposed().flat_map(|exposed| &exposed.urls).chain(links).collect()),
+        images: sorted(exposed().flat_map(|exposed| &exposed.images).collect()),
+        is_app_of_apps: resources.iter().any(|resource| resource.key.is_application() && resource.live.is_some()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_ingress_is_https_for_the_hosts_that_its_certificates_cover() {
+        let rule = |host| json!({"host": host, "http": {"paths": [{"path": "/shop/*"}]}});
+        let spec =
+            json!({"tls": [{"hosts": ["*.example.com"]}], "rules": [rule("a.example.com"), rule("example.org"), {}]});
+        assert_eq!(ingress_urls(&spec), ["https://a.example.com/shop/", "http://example.org/shop/"]);
+    }
+}
