@@ -107,8 +107,9 @@ pub(super) async fn prepare(
     let head = |manifest: &Manifest| comparer.heads.get_with(manifest.hash, || Arc::new(Head::read(&manifest.value())));
     let heads: Vec<_> = rendered.manifests.iter().map(head).collect();
     let defined = heads.iter().filter_map(|head| head.defines.as_deref());
-    let mut scopes: HashMap<_, _> = defined.map(|(group, kind, namespaced)| ((group, kind), *namespaced)).collect();
+    let defined: HashMap<_, _> = defined.map(|(group, kind, namespaced)| ((group, kind), *namespaced)).collect();
 
+    let mut scopes = HashMap::new();
     let mut resources = Vec::<Resource>::with_capacity(heads.len());
     let mut seen = HashMap::<ResourceKey, (usize, usize)>::new();
     for (manifest, head) in rendered.manifests.iter().zip(&heads).filter(|(_, head)| !head.unused) {
@@ -118,11 +119,13 @@ pub(super) async fn prepare(
             conditions.push(Condition::new(Condition::EXCLUDED_RESOURCE_WARNING, message));
             continue;
         }
-        let namespaced = match scopes.get(&(group, kind)) {
-            Some(namespaced) => *namespaced,
-            None => target.cluster.kind(group, "", kind).await?.is_none_or(|served| served.namespaced),
+        let served = match scopes.get(&(group, kind)) {
+            Some(known) => *known,
+            None => target.cluster.kind(group, "", kind).await?.map(|served| served.namespaced),
         };
-        scopes.insert((group, kind), namespaced);
+        scopes.insert((group, kind), served);
+        // The cluster's word comes first: a CRD in the manifests could claim any scope for any kind.
+        let namespaced = served.or_else(|| defined.get(&(group, kind)).copied()).unwrap_or(true);
 
         let mut key = head.key.clone();
         if !namespaced {
@@ -130,7 +133,7 @@ pub(super) async fn prepare(
         } else if key.namespace.is_empty() {
             key.namespace.clone_from(&mark.namespace);
         }
-        if namespaced && key.namespace.is_empty() && target.cluster.kind(group, "", kind).await?.is_some() {
+        if namespaced && key.namespace.is_empty() && served.is_some() {
             let message = format!("Namespace for {name} {group}/{}, Kind={kind} is missing.", head.version);
             conditions.push(Condition::new(Condition::INVALID_SPEC_ERROR, message));
         }
