@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::endpoint::escaped;
-use super::{Api, ApiError, Endpoint, RawObject};
+use super::{Api, ApiError, Endpoint, ObjectName, RawObject};
 
 /// Pages are sized to about this, since 500 objects may be 100 kB or, as Helm's release Secrets, 100 MB.
 const PAGE_BYTES: usize = 2 << 20;
@@ -112,6 +112,13 @@ impl Api {
     ) -> impl futures::Stream<Item = Event> + use<> {
         let watch = self.follow(endpoint, namespace, selector);
         futures::stream::unfold(watch, |mut watch| async move { Some((watch.next().await, watch)) })
+    }
+
+    /// Follows one object.
+    pub fn follow_one(&self, endpoint: &Endpoint, object: &ObjectName) -> Watch {
+        let mut watch = self.follow(endpoint, &object.namespace, "");
+        watch.query = format!("{}&fieldSelector=metadata.name%3D{}", watch.query, escaped(&object.name));
+        watch
     }
 
     /// Lists, then follows every change.
