@@ -4,6 +4,7 @@ pub mod duration;
 pub mod float;
 pub mod glob;
 pub mod quantity;
+pub mod regexp;
 pub mod text;
 pub mod version;
 pub mod yaml;

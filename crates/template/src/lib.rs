@@ -16,6 +16,7 @@
 mod budget;
 mod error;
 mod go;
+mod handlebars;
 mod names;
 mod params;
 mod simple;

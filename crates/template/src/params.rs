@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use handlebars::Context;
 use serde_json::{Map, Value};
 
 use crate::go;
@@ -14,6 +15,7 @@ pub struct Params<'a> {
     pub(crate) row: &'a Map<String, Value>,
     string_maps: &'a [&'a str],
     go: OnceCell<go::Value>,
+    handlebars: OnceCell<Context>,
 }
 
 impl<'a> Params<'a> {
@@ -25,7 +27,11 @@ impl<'a> Params<'a> {
     /// Like [`Params::new`], where the maps at these dotted paths are Go's `map[string]string`, in which a missing
     /// key reads as `""`. In a path, `*` is each item of a list: `clusters.*.metadata.labels`.
     pub fn typed(row: &'a Map<String, Value>, string_maps: &'a [&'a str]) -> Self {
-        Self { row, string_maps, go: OnceCell::new() }
+        Self { row, string_maps, go: OnceCell::new(), handlebars: OnceCell::new() }
+    }
+
+    pub(crate) fn for_handlebars(&self) -> &Context {
+        self.handlebars.get_or_init(|| Value::Object(self.row.clone()).into())
     }
 
     pub(crate) fn for_go(&self) -> &go::Value {

@@ -3,8 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::budget::Budget;
-use crate::error::Fault;
-use crate::{Dialect, Error, Limits, Params, Rendered, simple};
+use crate::{Dialect, Error, Limits, Params, Rendered, go, handlebars, simple};
 
 /// One compiled string, such as a `templatePatch`.
 #[derive(Debug)]
@@ -17,6 +16,8 @@ pub struct Text {
 #[derive(Debug)]
 enum Program {
     Simple(simple::Tags),
+    Go(Box<go::Program>),
+    Handlebars(Box<handlebars::Program>),
 }
 
 impl Text {
@@ -25,7 +26,8 @@ impl Text {
         let program = match dialect {
             _ if !source.contains("{{") => None,
             Dialect::Simple => simple::Tags::find(source)?.map(Program::Simple),
-            _ => return Err(Fault::from("this template dialect is not supported").into()),
+            Dialect::Go(missing) => Some(Program::Go(go::Program::compile(source, *missing, limits)?.into())),
+            Dialect::Handlebars => Some(Program::Handlebars(handlebars::Program::compile(source, limits)?.into())),
         };
         Ok(Self { source: source.into(), program, limits: *limits })
     }
@@ -51,6 +53,8 @@ impl Text {
         match &self.program {
             None => Ok(self.source.clone()),
             Some(Program::Simple(tags)) => tags.render(&self.source, params.row, budget),
+            Some(Program::Go(program)) => program.render(&self.source, params.for_go(), budget),
+            Some(Program::Handlebars(program)) => program.render(params.for_handlebars(), budget),
         }
     }
 }

@@ -5,17 +5,21 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::rc::Rc;
 
+use appset_formats::float;
 use appset_formats::version::Version;
-use appset_formats::{duration, float};
 use jiff::Zoned;
 
+use super::layout;
 use crate::budget::Budget;
 use crate::error::Fault;
 
 /// What a slot in a list or map counts as, against the limit on size.
 pub(super) const SLOT_BYTES: usize = 16;
 
-pub(super) type Entries = BTreeMap<Rc<str>, Value>;
+const MONTHS: &str = "January February March April May June July August September October November December";
+const WEEKDAYS: &str = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday";
+
+type Entries = BTreeMap<Rc<str>, Value>;
 
 #[derive(Clone, Default)]
 pub(crate) enum Value {
@@ -42,7 +46,6 @@ pub(crate) enum IntType {
     Int64,
     Uint8,
     Uint64,
-    Duration,
     Month,
     Weekday,
 }
@@ -118,6 +121,17 @@ impl Value {
         Self::Int(value.try_into().unwrap_or(i64::MAX), IntType::Int)
     }
 
+    /// Like `from`, but whole numbers are ints, which is what a Handlebars author expects of them.
+    pub(crate) fn with_integers(json: &serde_json::Value) -> Self {
+        match json {
+            serde_json::Value::Array(items) => Self::list(items.iter().map(Self::with_integers), Element::Any),
+            serde_json::Value::Object(map) => {
+                Self::map(map.iter().map(|(key, value)| (key.as_str(), Self::with_integers(value))), Element::Any)
+            }
+            _ => json.as_i64().map_or_else(|| json.into(), Self::int),
+        }
+    }
+
     pub(super) fn is_nil(&self) -> bool {
         matches!(self, Self::Missing | Self::Nil)
     }
@@ -151,7 +165,6 @@ impl Value {
             Self::Int(_, IntType::Int64) => "int64",
             Self::Int(_, IntType::Uint8) => "uint8",
             Self::Int(_, IntType::Uint64) => "uint64",
-            Self::Int(_, IntType::Duration) => "time.Duration",
             Self::Int(_, IntType::Month) => "time.Month",
             Self::Int(_, IntType::Weekday) => "time.Weekday",
             Self::Float(_) => "float64",
@@ -171,7 +184,7 @@ impl Value {
 
     /// Pays for going through the whole value, and gives its size. Anything that recurses over a value comes after
     /// this, because sharing lets a few steps build one of any size or depth.
-    pub(super) fn admit(&self, budget: &mut Budget) -> Result<usize, Fault> {
+    pub(crate) fn admit(&self, budget: &mut Budget) -> Result<usize, Fault> {
         let (limits, mut size) = (budget.limits, 0);
         self.walk(0, budget, &mut |part| {
             size += match part {
@@ -235,7 +248,8 @@ impl fmt::Display for Value {
         match self {
             Self::Missing | Self::Nil => f.write_str("<nil>"),
             Self::Bool(value) => write!(f, "{value}"),
-            Self::Int(value, IntType::Duration) => f.write_str(&duration::format_nanos(*value)),
+            Self::Int(month, IntType::Month) => f.write_str(nth_word(MONTHS, month - 1)),
+            Self::Int(day, IntType::Weekday) => f.write_str(nth_word(WEEKDAYS, *day)),
             Self::Int(value, _) => write!(f, "{value}"),
             Self::Float(value) => f.write_str(&float::format(*value)),
             Self::String(text) => f.write_str(text),
@@ -251,10 +265,14 @@ impl fmt::Display for Value {
                 }
                 f.write_str("]")
             }
-            Self::Time(time) => write!(f, "{time}"),
+            Self::Time(time) => f.write_str(&layout::format(time, layout::DEFAULT)),
             Self::Version(version) => write!(f, "{}", version.0),
         }
     }
+}
+
+fn nth_word(words: &str, index: i64) -> &str {
+    usize::try_from(index).ok().and_then(|index| words.split(' ').nth(index)).unwrap_or_default()
 }
 
 /// Frees nested values in a loop. A template can nest them deeper than recursion would survive.
