@@ -221,6 +221,9 @@ impl Api {
     ) -> Result<Response<Body>, ApiError> {
         let mut retries = 0;
         loop {
+            if method != Method::GET {
+                super::may_write()?;
+            }
             let head = Request::builder().method(&method).uri(path).header(header::USER_AGENT, "appset");
             let request = headers.iter().fold(head, |head, (name, value)| head.header(name, *value));
             let request = request.body(Body::from(body.clone())).map_err(|e| ApiError::Unsendable(e.to_string()))?;

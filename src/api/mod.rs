@@ -3,12 +3,14 @@
 mod client;
 mod endpoint;
 mod error;
+mod fence;
 mod object;
 mod watch;
 
 pub use client::{Api, Patch, Propagation, Removal, WriteOptions};
 pub use endpoint::Endpoint;
 pub use error::{ApiError, causes};
+pub use fence::{allow_writes_until, may_write};
 pub use object::{ObjectName, RawObject};
 pub use watch::{Event, Watch};
 
