@@ -104,7 +104,7 @@ impl Discovery {
         Self { connection, groups, kinds, schemas, catalogue, last_catalogued: Mutex::default() }
     }
 
-    pub async fn kind(&self, group: &str, version: &str, kind: &str) -> Result<Option<Kind>, Error> {
+    pub async fn kind(self: &Arc<Self>, group: &str, version: &str, kind: &str) -> Result<Option<Kind>, Error> {
         if !version.is_empty() || group.is_empty() {
             return self.kind_at(group, if version.is_empty() { "v1" } else { version }, kind, MISS_REMEMBERED).await;
         }
@@ -154,10 +154,23 @@ impl Discovery {
         });
     }
 
-    async fn kind_at(&self, group: &str, version: &str, kind: &str, miss: Duration) -> Result<Option<Kind>, Error> {
-        let is_wanted = |served: &&Kind| served.endpoint.kind == kind;
-        let lasts = |kinds: &Vec<Kind>| kinds.iter().find(is_wanted).map_or(miss, |_| Duration::MAX);
-        Ok(self.kinds_at(group, version, lasts).await?.iter().find(is_wanted).cloned())
+    async fn kind_at(
+        self: &Arc<Self>,
+        group: &str,
+        version: &str,
+        kind: &str,
+        miss: Duration,
+    ) -> Result<Option<Kind>, Error> {
+        let (is_wanted, mut was_missing) = (|served: &Kind| served.endpoint.kind == kind, false);
+        let lasts = |kinds: &Vec<Kind>| {
+            was_missing = !kinds.iter().any(is_wanted);
+            if was_missing { miss } else { Duration::MAX }
+        };
+        let found = self.kinds_at(group, version, lasts).await?.iter().find(|served| is_wanted(served)).cloned();
+        if was_missing && found.is_some() {
+            self.forget(group);
+        }
+        Ok(found)
     }
 
     async fn kinds_at(

@@ -27,6 +27,7 @@ use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::api::{Api, RawObject};
+pub use appset_crds::names::LOCAL_SERVER;
 pub use change::Change;
 use connection::Connection;
 pub use connection::Version;
@@ -36,7 +37,7 @@ pub use error::Error;
 use live::Index;
 pub use live::{Live, Usage};
 pub use registry::{Clusters, Options};
-pub use secret::{ClusterSecret, LOCAL_SERVER};
+pub use secret::ClusterSecret;
 
 /// One destination. Its watches stop when it is dropped, which a changed credential relies on:
 /// resolve it anew for each pass.

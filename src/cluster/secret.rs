@@ -3,13 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use appset_crds::names::{self, LOCAL_SERVER};
 use data_encoding::BASE64_MIME;
 use serde_json::Value;
 
 use super::Error;
-
-/// The address that stands for the cluster that the controller runs in.
-pub const LOCAL_SERVER: &str = "https://kubernetes.default.svc";
 
 /// A registered cluster.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -51,7 +49,7 @@ impl ClusterSecret {
     /// Reads a Secret from a server or a file. `None` if it is not labelled as a cluster.
     pub fn parse(secret: &Value) -> Result<Option<Self>, Error> {
         let metadata = &secret["metadata"];
-        if metadata["labels"]["argocd.argoproj.io/secret-type"] != "cluster" {
+        if metadata["labels"][names::SECRET_TYPE] != "cluster" {
             return Ok(None);
         }
         let secret_name = text(&metadata["name"]);
@@ -86,13 +84,13 @@ impl ClusterSecret {
     /// The controller's own cluster, as it is known when no Secret describes it.
     pub fn local() -> Self {
         let server = LOCAL_SERVER.to_owned();
-        Self { name: "in-cluster".into(), server_as_written: server.clone(), server, ..Self::default() }
+        Self { name: names::LOCAL_CLUSTER.into(), server_as_written: server.clone(), server, ..Self::default() }
     }
 
     /// Whether connections and watches made for `self` also serve `other`.
     pub(super) fn connects_like(&self, other: &Self) -> bool {
         // Argo CD's "invalidate cache" sets this annotation to the time of the request.
-        let invalidated = "argocd.argoproj.io/refresh";
+        let invalidated = names::REFRESH;
         (&self.server, &self.config, &self.namespaces, self.cluster_resources)
             == (&other.server, &other.config, &other.namespaces, other.cluster_resources)
             && self.annotations.get(invalidated) == other.annotations.get(invalidated)

@@ -1,30 +1,27 @@
 //! One list and watch, feeding a table and saying when that can be trusted.
 
 use std::collections::HashSet;
-use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
 use appset_sync::ResourceKey;
-use futures::StreamExt;
 use parking_lot::Mutex;
 use tokio::sync::watch;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Shared;
 use super::interest::Interest;
 use super::object::Glimpse;
 use super::table::{Changed, Source, Table};
-use crate::api::{Api, ApiError, Endpoint, Event, RawObject};
+use crate::api::{ApiError, Endpoint, Event, RawObject, Watch};
 use crate::cluster::Error;
 use crate::cluster::connection::patiently;
 
 /// Readers wait out a failure this long, so that a blip does not reach any status.
 const GRACE: Duration = Duration::from_secs(4);
-const FIRST_RETRY: Duration = Duration::from_millis(100);
-const LONGEST_RETRY: Duration = Duration::from_secs(20);
-/// A list that succeeds says little if the watch after it is refused, so a recovery counts only after this long.
-const PROBATION: Duration = Duration::from_millis(500);
+/// After a failure, a list may succeed and its watch be refused, or a watch open and turn out to have
+/// expired. So a recovery counts only when it has lasted this long.
+const PROBATION: Duration = Duration::from_millis(300);
 
 /// The instances that need a kind.
 pub(super) type Users = Arc<Mutex<HashSet<Arc<str>>>>;
@@ -49,18 +46,6 @@ pub(super) struct Feed {
     shared: Arc<Shared>,
 }
 
-/// A run of failures.
-struct Outage {
-    since: Instant,
-    retry: Duration,
-}
-
-impl Outage {
-    fn starting_now() -> Self {
-        Self { since: Instant::now(), retry: FIRST_RETRY }
-    }
-}
-
 impl Feed {
     pub fn new(endpoint: Endpoint, namespace: String, users: Users, shared: Arc<Shared>) -> Self {
         Self {
@@ -82,27 +67,31 @@ impl Feed {
     }
 
     pub async fn run(self: Arc<Self>) {
-        let connection = &self.shared.connection;
-        let (action, mut outage) = (format!("watch {}", self.endpoint.kind), Outage::starting_now());
+        let (connection, action) = (&self.shared.connection, format!("watch {}", self.endpoint.kind));
+        let (mut watch, mut trouble_since, mut probation) = (None, Instant::now(), Duration::ZERO);
         loop {
+            let restored = connection.restored.notified();
             let error = match connection.session().await {
-                Ok(session) => connection.failed(&session, &action, self.follow(&session.api, &mut outage).await),
+                Ok(session) => {
+                    let watch = watch.get_or_insert_with(|| session.api.follow(&self.endpoint, &self.namespace, ""));
+                    watch.use_api(session.api.clone());
+                    connection.failed(&session, &action, self.follow(watch, probation, &mut trouble_since).await)
+                }
                 Err(error) => error,
             };
-            let restored = connection.restored.notified();
             if error.code() == Some(404) {
                 return self.end(error);
             }
-            tracing::debug!(%error, "watch interrupted");
-            if outage.since.elapsed() > GRACE
-                && self.status.send_replace(Status::Failing(error.clone())) == Status::Pending
-            {
-                tracing::warn!(%error, "watch is failing");
-                self.shared.wake_all(&self.users);
+            probation = PROBATION;
+            if trouble_since.elapsed() >= GRACE {
+                self.fail(&error);
             }
-            tokio::select! {
-                () = sleep(outage.retry) => outage.retry = (outage.retry * 2).min(LONGEST_RETRY),
-                () = restored => outage.retry = FIRST_RETRY,
+            // The watch has its own backoff, but is not driven while there is no connection.
+            if !matches!(error, Error::Read { .. }) {
+                tokio::select! {
+                    () = restored => {}
+                    () = sleep(GRACE) => {}
+                }
             }
         }
     }
@@ -130,42 +119,42 @@ impl Feed {
         }
     }
 
-    /// Lists, then watches until that fails.
-    async fn follow(&self, api: &Api, outage: &mut Outage) -> ApiError {
-        let mut events = pin!(api.watch(&self.endpoint, &self.namespace, "").peekable());
-        let mut listing = false;
+    /// Takes in the watch's events until it breaks.
+    async fn follow(&self, watch: &mut Watch, probation: Duration, trouble_since: &mut Instant) -> ApiError {
+        let mut trust_at = None;
         loop {
-            let event =
-                if listing { patiently(async { Ok(events.next().await) }).await } else { Ok(events.next().await) };
+            if trust_at.take_if(|due| *due <= Instant::now()).is_some() {
+                self.trust();
+            }
+            let is_current = *self.status.borrow() == Status::Current;
+            let event = match trust_at {
+                Some(due) => timeout_at(due, watch.next()).await.ok(),
+                None if is_current => Some(watch.next().await),
+                None => Some(patiently(async { Ok(watch.next().await) }).await.unwrap_or_else(Event::Broken)),
+            };
+            if is_current && matches!(event, Some(Event::Listing | Event::Broken(_))) {
+                *trouble_since = Instant::now();
+                self.status.send_replace(Status::Pending);
+            }
             match event {
-                Ok(Some(Event::Listing)) => {
-                    listing = true;
-                    self.distrust(outage);
+                None => {}
+                Some(Event::Listing) => {
+                    trust_at = None;
                     self.table.lock().begin_list();
                 }
-                Ok(Some(Event::Page(objects))) => self.take_page(&objects),
-                Ok(Some(Event::Listed { version })) => {
-                    listing = false;
+                Some(Event::Page(objects)) => self.take_page(&objects),
+                Some(Event::Listed { version }) => {
                     let gone = self.table.lock().end_list(version);
                     self.announce(gone, None);
-                    let on_probation = outage.retry > FIRST_RETRY;
-                    if !on_probation
-                        || !matches!(timeout(PROBATION, events.as_mut().peek()).await, Ok(Some(Event::Broken(_))))
-                    {
-                        self.trust();
-                        outage.retry = FIRST_RETRY;
-                    }
+                    trust_at = Some(Instant::now() + probation);
                 }
-                Ok(Some(Event::Changed(object))) => self.put(&self.glimpse(&object), Source::Watch, None),
-                Ok(Some(Event::Deleted(object))) => {
+                Some(Event::Resumed) => trust_at = Some(Instant::now() + probation),
+                Some(Event::Changed(object)) => self.put(&self.glimpse(&object), Source::Watch, None),
+                Some(Event::Deleted(object)) => {
                     let changed = self.table.lock().remove(&self.glimpse(&object));
                     self.announce(changed, None);
                 }
-                Ok(Some(Event::Resumed) | None) => {}
-                Ok(Some(Event::Broken(error))) | Err(error) => {
-                    self.distrust(outage);
-                    return error;
-                }
+                Some(Event::Broken(error)) => return error,
             }
         }
     }
@@ -187,10 +176,10 @@ impl Feed {
         }
     }
 
-    fn distrust(&self, outage: &mut Outage) {
-        if *self.status.borrow() == Status::Current {
-            *outage = Outage::starting_now();
-            self.status.send_replace(Status::Pending);
+    fn fail(&self, error: &Error) {
+        if self.status.send_replace(Status::Failing(error.clone())) == Status::Pending {
+            tracing::warn!(%error, "watch is failing");
+            self.shared.wake_all(&self.users);
         }
     }
 

@@ -28,7 +28,7 @@ use super::discovery::Discovery;
 use super::{Change, ClusterSecret};
 pub(super) use demand::Placements;
 use demand::Watched;
-use feed::Users;
+use feed::{Status, Users};
 use interest::Interest;
 pub use object::Live;
 
@@ -37,6 +37,8 @@ pub use object::Live;
 pub struct Usage {
     /// Open watches, each of which is a socket.
     pub watches: usize,
+    /// Watches that have been failing for a while.
+    pub failing: usize,
     /// Objects known, whether whole or by name.
     pub objects: usize,
 }
@@ -87,7 +89,11 @@ impl Index {
     pub fn usage(&self) -> Usage {
         let demand = self.demand.lock();
         let feeds = demand.kinds.values().flat_map(|watched| &watched.feeds);
-        Usage { watches: feeds.clone().count(), objects: feeds.map(|feed| feed.table.lock().len()).sum() }
+        Usage {
+            watches: feeds.clone().count(),
+            failing: feeds.clone().filter(|feed| matches!(*feed.status.borrow(), Status::Failing(_))).count(),
+            objects: feeds.map(|feed| feed.table.lock().len()).sum(),
+        }
     }
 }
 
