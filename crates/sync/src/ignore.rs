@@ -29,7 +29,10 @@ impl Ignore {
         // Rules name `data`, which `stringData` would overwrite.
         fold_string_data(&mut respected);
         let (selection, schema) = (self.compile()?, schemas.of(desired));
-        selection.strip(&mut respected)?;
+        let mut replaced = selection.paths(&respected)?;
+        // An entry that is new has no live values to respect, so it goes in as it is written.
+        replaced.retain(|path| !leads_through_new_entry(path, &respected, live, schema));
+        remove(&mut respected, &replaced);
         for path in selection.paths(live)? {
             copy(&path, live, &mut respected, schema);
         }
@@ -78,17 +81,28 @@ impl Selection<'_> {
     }
 
     pub(crate) fn strip(&self, object: &mut Value) -> Result<(), JqError> {
-        // Backwards, so that removing a list's entry moves none that is still to go.
-        for path in self.paths(object)?.iter().rev() {
-            let Some((last, parents)) = path.split_last() else { continue };
-            match (parents.iter().try_fold(&mut *object, |value, step| step.of_mut(value)), last) {
-                (Some(Value::Object(map)), Step::Key(key)) => drop(map.remove(key)),
-                (Some(Value::Array(list)), Step::Index(index)) => drop(list.remove(*index)),
-                _ => {}
-            }
-        }
-        Ok(())
+        self.paths(object).map(|paths| remove(object, &paths))
     }
+}
+
+fn remove(object: &mut Value, paths: &[Vec<Step>]) {
+    // Backwards, so that removing a list's entry moves none that is still to go.
+    for (last, parents) in paths.iter().rev().filter_map(|path| path.split_last()) {
+        match (parents.iter().try_fold(&mut *object, |value, step| step.of_mut(value)), last) {
+            (Some(Value::Object(map)), Step::Key(key)) => drop(map.remove(key)),
+            (Some(Value::Array(list)), Step::Index(index)) => drop(list.remove(*index)),
+            _ => {}
+        }
+    }
+}
+
+fn leads_through_new_entry(path: &[Step], desired: &Value, live: &Value, schema: Schema) -> bool {
+    let parents = &path[..path.len().saturating_sub(1)];
+    let paired = parents.iter().try_fold((desired, live, schema), |(desired, live, schema), step| {
+        let (twin, schema) = counterpart(step, desired, live, schema)?;
+        Some((step.of(desired)?, twin.of(live).unwrap_or(&Value::Null), schema))
+    });
+    paired.is_none()
 }
 
 fn resolve(pointer: &str, object: &Value) -> Option<Vec<Step>> {
@@ -104,22 +118,24 @@ fn resolve(pointer: &str, object: &Value) -> Option<Vec<Step>> {
     pointer.strip_prefix('/')?.split('/').map(step).collect()
 }
 
-/// Where `step` into `live` leads in `desired`. Entries of a list are paired by their keys or
-/// names, since git may have added or moved some, and by position only if they have neither.
-fn counterpart<'a>(step: &Step, live: &Value, desired: &Value, schema: Schema<'a>) -> Option<(Step, Schema<'a>)> {
+/// What identifies an entry of a list that has no schema: its name, or else what an Application's source points at.
+const USUAL_KEYS: [&[&str]; 2] = [&["name"], &["repoURL", "chart", "ref"]];
+
+/// Where `step` into `from` leads in `to`. Entries of a list are paired by their keys, since git
+/// may have added or moved some, and by position among those that the keys do not tell apart.
+fn counterpart<'a>(step: &Step, from: &Value, to: &Value, schema: Schema<'a>) -> Option<(Step, Schema<'a>)> {
     let index = match step {
         Step::Key(key) => return Some((step.clone(), schema.field(key))),
         Step::Index(index) => *index,
     };
-    let (entry, candidates) = (live.get(index)?, items(desired));
-    let mut keys = schema.map_keys().unwrap_or_else(|| vec!["name"]);
-    keys.retain(|key| candidates.iter().any(|candidate| candidate.get(*key).is_some()));
-    let twin = if keys.is_empty() {
-        Some(index).filter(|index| *index < candidates.len())
-    } else {
-        candidates.iter().position(|other| keys.iter().all(|key| other.get(*key).is_none_or(|own| *own == entry[*key])))
-    };
-    Some((Step::Index(twin?), schema.item()))
+    let (entry, candidates) = (from.get(index)?, items(to));
+    let shared = |key: &str| entry.get(key).is_some() && candidates.iter().any(|other| other.get(key).is_some());
+    let usual = || USUAL_KEYS.iter().find(|keys| shared(keys[0])).map(|keys| keys.to_vec());
+    let keys = schema.map_keys().or_else(usual).unwrap_or_default();
+    let alike = |other: &Value| keys.iter().all(|key| entry.get(*key).zip(other.get(*key)).is_none_or(|(a, b)| a == b));
+    let earlier = items(from).iter().take(index).filter(|other| alike(other)).count();
+    let (twin, _) = candidates.iter().enumerate().filter(|(_, other)| alike(other)).nth(earlier)?;
+    Some((Step::Index(twin), schema.item()))
 }
 
 /// Copies the value at `path` from `live` into `target`, which has lost its own ignored fields.
@@ -209,9 +225,17 @@ mod tests {
         let live = json!({"hooks": [{"name": "old", "config": {"ca": "injected"}}]});
         let desired = json!({"hooks": [{"name": "new", "config": {"ca": "x"}}, {"name": "old", "timeout": 5}]});
         let respected = jq(".hooks[].config.ca").respect(&desired, &live, &Schemas::default()).unwrap();
-        let expected =
-            json!([{"name": "new", "config": {}}, {"name": "old", "timeout": 5, "config": {"ca": "injected"}}]);
+        let expected = json!([{"name": "new", "config": {"ca": "x"}}, {"name": "old", "timeout": 5, "config": {"ca": "injected"}}]);
         assert_eq!(respected["hooks"], expected);
+    }
+
+    #[test]
+    fn reordered_sources_keep_their_own_ignored_revisions() {
+        let source = |url, revision| json!({"repoURL": url, "targetRevision": revision});
+        let live = json!({"sources": [source("a", "fix-a"), source("b", "fix-b")]});
+        let desired = json!({"sources": [source("b", "main"), source("c", "main"), source("a", "main")]});
+        let respected = jq(".sources[].targetRevision").respect(&desired, &live, &Schemas::default()).unwrap();
+        assert_eq!(respected["sources"], json!([source("b", "fix-b"), source("c", "main"), source("a", "fix-a")]));
     }
 
     #[test]

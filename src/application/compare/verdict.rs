@@ -117,7 +117,6 @@ async fn dry_run(target: &Target, pair: &Arc<Pair>, version: &str) -> Result<Opt
         Some(None) => Patch::Merge(&nothing),
     };
     let options = WriteOptions { dry_run: true, manager: FIELD_MANAGER, ..WriteOptions::default() };
-    let _slot = cluster.slot().await;
     match cluster.api().await?.patch(&kind.endpoint, &key.namespace, &key.name, patch, options).await {
         Ok(answer) => Ok(Some(answer.value())),
         // A webhook that is down answers 500, and may be waiting for this very sync.
@@ -126,8 +125,8 @@ async fn dry_run(target: &Target, pair: &Arc<Pair>, version: &str) -> Result<Opt
     }
 }
 
-/// A custom kind's document can be megabytes, and a client-side apply has no use for it.
-async fn schemas(target: &Target, key: &ResourceKey, version: &str, server_side: bool) -> Result<Arc<Schemas>, Error> {
+/// The schemas for applying an object. A custom kind's can be megabytes, and a client-side apply has no use for them.
+pub async fn schemas(target: &Target, key: &ResourceKey, version: &str, server_side: bool) -> Result<Arc<Schemas>, Error> {
     if facts::is_custom(&key.group) && !server_side {
         return Ok(Arc::default());
     }

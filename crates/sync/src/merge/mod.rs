@@ -89,8 +89,10 @@ impl Style {
     /// Brings `live` to `desired`, removing what only `original` has. Returns the patch, if anything changed.
     pub(crate) fn merge(self, original: &Value, desired: &Value, live: &mut Value, schema: Schema) -> Option<Value> {
         let strategic = self == Self::Strategic;
+        let atomic =
+            (strategic && schema.has_strategy("replace")) || (self == Self::ServerSide && schema.is_atomic_map());
         match (desired, &mut *live) {
-            (Value::Object(desired), Value::Object(live)) if !(strategic && schema.has_strategy("replace")) => {
+            (Value::Object(desired), Value::Object(live)) if !atomic => {
                 self.merge_map(original, desired, live, schema, strategic && schema.has_strategy("retainKeys"))
             }
             (_, live) if desired == live => None,
@@ -120,7 +122,7 @@ impl Style {
             let field = schema.field(key);
             let change = match (wanted, live.get_mut(key)) {
                 // A label or ConfigMap entry that is created as null is stored as "".
-                (Value::Null, Some(current)) if schema.is_map() && current == "" => None,
+                (Value::Null, Some(current)) if current.is_null() || (schema.is_map() && current == "") => None,
                 (Value::Null, _) => live.remove(key).map(|_| Value::Null),
                 (Value::Array(wanted), Some(Value::Array(current))) if let Some(keys) = self.list_keys(field) => {
                     let before = object::items(&original[key]);
