@@ -1,0 +1,99 @@
+//! A commit's tree with its submodules filled in.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use futures::FutureExt;
+use futures::future::BoxFuture;
+
+use super::{Environment, Repository};
+use crate::source::credentials::Remote;
+use crate::source::digest::Digest;
+use crate::source::error::{Error, Result};
+use crate::source::tree::{Entry, Tree};
+use crate::source::url::{Normalized, Scheme};
+use crate::source::{Access, Revision, Sources, process};
+
+const FILE: &str = ".gitmodules";
+/// At all depths together, so that repositories that hold each other many times over cannot multiply.
+const MAX_SUBMODULES: usize = 200;
+
+impl Sources {
+    pub(in crate::source) async fn git_tree(
+        &self,
+        repository: &Arc<Repository>,
+        commit: &Revision,
+        access: &Access,
+    ) -> Result<Arc<Tree>> {
+        let own = self.own_tree(repository, commit).await?;
+        if !self.0.host.options.git_modules_enabled || !own.has_file(FILE)? {
+            return Ok(own);
+        }
+        let key = Digest::of(&(repository.key, commit, access.digest()));
+        let filled = async { self.fill(repository, own, access, &mut { MAX_SUBMODULES }).await.map(Arc::new) };
+        Ok(self.0.trees.try_get_with(key, filled).await?)
+    }
+
+    async fn own_tree(&self, repository: &Arc<Repository>, commit: &Revision) -> Result<Arc<Tree>> {
+        let list = async { repository.tree(commit).await.map(Arc::new) };
+        Ok(self.0.trees.try_get_with(Digest::of(&(repository.key, commit)), list).await?)
+    }
+
+    fn fill<'a>(
+        &'a self,
+        parent: &'a Repository,
+        own: Arc<Tree>,
+        access: &'a Access,
+        room: &'a mut usize,
+    ) -> BoxFuture<'a, Result<Tree>> {
+        async move {
+            let (mut filled, addresses) = (Tree::clone(&own), addresses(parent, &own).await?);
+            for (path, entry) in own.under("") {
+                let (Entry::Submodule(commit), Some(address)) = (entry, addresses.get(path)) else { continue };
+                *room = room
+                    .checked_sub(1)
+                    .ok_or_else(|| Error::file(FILE, format_args!("more than {MAX_SUBMODULES} submodules")))?;
+                let in_submodule = |error| Error::file(path, format_args!("submodule: {error}"));
+                let module = remote(&parent.remote, address, access)
+                    .and_then(|remote| self.repository(remote))
+                    .map_err(in_submodule)?;
+                let tree = self.own_tree(&module, &commit.to_string().into()).await.map_err(in_submodule)?;
+                filled.graft(path, &self.fill(&module, tree, access, room).await?)?;
+            }
+            Ok(filled)
+        }
+        .boxed()
+    }
+}
+
+/// As in Argo CD, a submodule with no Secret of its own uses its parent's, but here only on the parent's host.
+fn remote(parent: &Remote, address: &str, access: &Access) -> Result<Remote> {
+    let url = parent.url.join(address)?;
+    if url.scheme == Scheme::File && parent.url.scheme != Scheme::File {
+        return Err(Error::Outside(format!("the local address {url}")));
+    }
+    let own = access.indirect_remote(url)?;
+    let beside = Normalized::of(own.url.as_str()).same_origin(&Normalized::of(parent.url.as_str()));
+    let borrows = own.login.is_empty() && beside && access.permits(&own.url);
+    Ok(if borrows { Remote { url: own.url, ..parent.clone() } } else { own })
+}
+
+/// Each submodule's address by its path. git reads the file, because its syntax has quotes, escapes and comments.
+async fn addresses(repository: &Repository, tree: &Tree) -> Result<HashMap<String, String>> {
+    if !tree.has_file(FILE)? {
+        return Ok(HashMap::new());
+    }
+    let mut command = Environment::local().git(None);
+    command.args(["config", "--no-includes", "--file=-", "--null", "--list"]);
+    let listing = process::run("git config", &mut command, &tree.read_one(FILE).await?, repository.budget()).await;
+    let listing = listing.map_err(|error| Error::file(FILE, error))?;
+    let listing = String::from_utf8_lossy(&listing);
+    let settings: HashMap<_, _> = listing.split('\0').filter_map(|setting| setting.split_once('\n')).collect();
+    let address = |(key, path): (&&str, &&str)| {
+        let setting = |name| settings.get(format!("{}.{name}", key.strip_suffix(".path")?).as_str()).copied();
+        setting("url")
+            .filter(|_| setting("update") != Some("none"))
+            .map(|url| (path.trim_end_matches('/').to_owned(), url.to_owned()))
+    };
+    Ok(settings.iter().filter_map(address).collect())
+}

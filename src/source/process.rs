@@ -1,0 +1,151 @@
+//! Runs an outside program under a deadline and limits of output and memory.
+
+use std::process::Stdio;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{Child, Command};
+
+use super::error::{Error, Result};
+use super::scratch;
+
+const MAX_MESSAGE: usize = 2000;
+
+/// What one run may take.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    pub time: Duration,
+    pub output: u64,
+    /// Resident bytes. Enforced where `/proc` exists.
+    pub memory: Option<u64>,
+}
+
+/// A child in a process group of its own. Dropping it ends the group, helpers such as ssh included.
+pub(super) struct Group(pub Child);
+
+impl Group {
+    pub fn spawn(name: &str, command: &mut Command) -> Result<Self> {
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).process_group(0).spawn();
+        child.map(Self).map_err(|error| failed(name, format!("cannot start it: {error}")))
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        // There is no id once the child was reaped, so the signal cannot reach a stranger.
+        if let Some(pid) = self.0.id().and_then(|id| Pid::from_raw(id.cast_signed())) {
+            kill_process_group(pid, Signal::KILL).ok();
+        }
+    }
+}
+
+/// The program's standard output. `name` stands for it in errors, which never repeat its arguments.
+pub(super) async fn run(name: &str, command: &mut Command, input: &[u8], budget: Budget) -> Result<Vec<u8>> {
+    tracing::debug!(program = name, "starting");
+    let mut group = Group::spawn(name, command.stderr(Stdio::piped()))?;
+    let id = group.0.id();
+    tokio::select! {
+        output = converse(name, &mut group.0, input, budget.output) => output,
+        limit = outgrows(id, budget.memory) => Err(Error::too_large(format_args!("the memory of {name}"), limit)),
+        () = tokio::time::sleep(budget.time) => Err(Error::Deadline { program: name.into(), seconds: budget.time.as_secs() }),
+    }
+}
+
+async fn converse(name: &str, child: &mut Child, input: &[u8], limit: u64) -> Result<Vec<u8>> {
+    let (Some(mut stdin), Some(mut stdout), Some(mut stderr)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    else {
+        return Err(failed(name, "it has no pipes".into()));
+    };
+    let broken = |error: std::io::Error| failed(name, error.to_string());
+    let feed = async move {
+        // A program that stops reading says why through its exit status.
+        stdin.write_all(input).await.ok();
+        Ok(())
+    };
+    let output = async {
+        let output = read(&mut stdout, limit.saturating_add(1)).await.map_err(broken)?;
+        if output.len() as u64 > limit {
+            Err(Error::too_large(format_args!("the output of {name}"), limit))
+        } else {
+            Ok(output)
+        }
+    };
+    let complaints = async {
+        let first = read(&mut stderr, 1 << 20).await.map_err(broken)?;
+        tokio::io::copy(&mut stderr, &mut tokio::io::sink()).await.map_err(broken)?;
+        Ok(first)
+    };
+    let ((), output, complaints) = tokio::try_join!(feed, output, complaints)?;
+    match child.wait().await.map_err(broken)? {
+        status if status.success() => Ok(output),
+        status if complaints.is_empty() => Err(failed(name, status.to_string())),
+        _ => Err(failed(name, tidy(&String::from_utf8_lossy(&complaints)))),
+    }
+}
+
+async fn read(pipe: &mut (impl AsyncRead + Unpin), limit: u64) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    pipe.take(limit).read_to_end(&mut bytes).await?;
+    Ok(bytes)
+}
+
+/// Returns the limit once the process has passed it.
+async fn outgrows(id: Option<u32>, limit: Option<u64>) -> u64 {
+    let (Some(id), Some(limit)) = (id, limit) else { return std::future::pending().await };
+    loop {
+        tokio::time::sleep(Duration::from_millis(100)).await;
+        let status = std::fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
+        let kibibytes = status
+            .lines()
+            .find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse::<u64>().ok());
+        if kibibytes > Some(limit / 1024) {
+            return limit;
+        }
+    }
+}
+
+fn failed(name: &str, message: String) -> Error {
+    Error::Program { program: name.into(), message }
+}
+
+/// One line that is the same on every attempt, or the status that holds it would be written each time.
+fn tidy(complaints: &str) -> String {
+    static VARYING: LazyLock<Option<Regex>> = LazyLock::new(|| {
+        let folder = format!(r#"(?:/[^\s'"/]+)*/{}\w+/\w+/?"#, scratch::PREFIX);
+        Regex::new(&format!(r"{folder}|kustomize-(?:helm-)?\d+/?| after \d+ m?s|\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d "))
+            .ok()
+    });
+    // helm and kustomize put warnings before the error, and helm puts advice on its own flags after it.
+    let from_error = complaints.find("\nError: ").and_then(|at| complaints.get(at + 1..)).unwrap_or(complaints);
+    let text = from_error.strip_prefix("Error: ").unwrap_or(from_error);
+    let text = text.split("Use --debug flag").next().unwrap_or(text);
+    let steady = VARYING.as_ref().map_or(text.into(), |varying| varying.replace_all(text, ""));
+    steady.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_MESSAGE).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    async fn shell(script: &str, time: Duration) -> Result<Vec<u8>> {
+        run("sh", Command::new("sh").args(["-c", script]), b"in", Budget { time, output: 10, memory: None }).await
+    }
+
+    #[tokio::test]
+    async fn a_program_is_held_to_its_budget() {
+        let long = Duration::from_secs(60);
+        assert_eq!(shell("cat", long).await.unwrap(), b"in");
+        assert_eq!(shell("yes", long).await, Err(Error::too_large("the output of sh", 10)));
+        assert!(matches!(shell("sleep 600 & wait", Duration::from_millis(50)).await, Err(Error::Deadline { .. })));
+    }
+
+    #[test]
+    fn a_complaint_loses_what_differs_between_attempts() {
+        let said = "# Warning: old\nError: open /tmp/appset-cache-a1/dB2/app/x.yaml:\n  refused after 3 ms\n";
+        assert_eq!(tidy(said), "open app/x.yaml: refused");
+    }
+}

@@ -1,0 +1,167 @@
+//! The charts that a chart depends on and does not carry: what `helm dependency build` would put in `charts/`.
+
+use std::collections::BTreeSet;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use appset_formats::version::{Constraint, Version};
+use appset_sync::object;
+use bytes::Bytes;
+use serde_json::Value;
+
+use super::CHART;
+use crate::source::error::{Error, Result};
+use crate::source::registry::Registry;
+use crate::source::render::manifest::parse_settings;
+use crate::source::render::plan::Job;
+use crate::source::tree::export::Selection;
+use crate::source::tree::{Tree, path};
+use crate::source::url::{RepoUrl, Scheme};
+
+/// How old a list of versions may be when an unlocked range is resolved.
+const FRESH: Duration = Duration::from_secs(180);
+
+/// An archive to put beside the chart's own files.
+pub(super) struct Download {
+    registry: Arc<Registry>,
+    chart: String,
+    version: String,
+    path: String,
+}
+
+impl Hash for Download {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.registry.key, &self.chart, &self.version, &self.path).hash(hasher);
+    }
+}
+
+impl Download {
+    pub async fn fetch(&self, job: &Job<'_>) -> Result<(String, Bytes)> {
+        if job.request.hard {
+            job.sources.forget_chart(&self.registry, &self.chart, &self.version).await;
+        }
+        Ok((
+            self.path.clone(),
+            job.sources.archive(&self.registry, Some(&self.chart), &self.version, &job.source).await?,
+        ))
+    }
+}
+
+/// Links the dependencies that are in the repository into `files`, and returns the others.
+pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Vec<Download>> {
+    let tree = &job.tree;
+    // A chart with `apiVersion: v1` keeps them in files of their own.
+    let (list, lock) = if tree.has_file(&path::child(&job.folder, "requirements.yaml"))? {
+        ("requirements.yaml", "requirements.lock")
+    } else {
+        (CHART, "Chart.lock")
+    };
+    let (list, lock) = (path::child(&job.folder, list), path::child(&job.folder, lock));
+    let declared = parse_settings(&list, &tree.read_one(&list).await?)?;
+    let declared = object::items(&declared["dependencies"]);
+    if declared.is_empty() {
+        return Ok(Vec::new());
+    }
+    let charts = path::child(&job.folder, "charts");
+    let charts = tree.find(&charts)?.map_or(charts, |found| found.path);
+    let carried = carried(tree, &charts).await?;
+    let locked = if tree.has_file(&lock)? { parse_settings(&lock, &tree.read_one(&lock).await?)? } else { Value::Null };
+    let mut downloads = Vec::<Download>::new();
+    for dependency in declared {
+        let (name, repository) = (object::text(&dependency["name"]), object::text(&dependency["repository"]));
+        let problem =
+            |problem: &dyn std::fmt::Display| Error::file(&list, format_args!("dependency {name}: {problem}"));
+        if carried.contains(name) || repository.is_empty() {
+            continue;
+        }
+        if !is_name(name) {
+            return Err(problem(&"is not a chart's name"));
+        }
+        if let Some(relative) = repository.strip_prefix("file://") {
+            let target = path::join(&job.folder, relative).filter(|_| !relative.starts_with('/'));
+            let target = target.ok_or_else(|| Error::Outside(format!("{list}: dependency {repository}")))?;
+            let target = tree
+                .find(&target)?
+                .ok_or_else(|| problem(&format_args!("{repository} is not in the repository")))?
+                .path;
+            if target == job.folder || path::below(&target, &job.folder).is_some() {
+                return Err(problem(&format_args!("{repository} contains the chart itself")));
+            }
+            files.link(path::child(&charts, name), &target)?;
+            continue;
+        }
+        let registry = registry(job, repository).map_err(|error| problem(&error))?;
+        let wanted = scalar(&dependency["version"]);
+        let range =
+            Constraint::parse(if wanted.is_empty() { "*" } else { &wanted }).map_err(|error| problem(&error))?;
+        let version = match locked_version(&locked, name, &range) {
+            Some(version) => version,
+            None if !locked.is_null() => {
+                return Err(problem(&format_args!("{lock} is out of sync; run helm dependency update")));
+            }
+            None if Version::parse(&wanted).is_ok() && wanted.matches('.').count() >= 2 => wanted,
+            None => {
+                let now = Instant::now();
+                let since = if job.request.hard { now } else { now.checked_sub(FRESH).unwrap_or(now) };
+                registry
+                    .highest(name, &range, since)
+                    .await?
+                    .ok_or_else(|| problem(&format_args!("{} has no version in {wanted}", registry.url())))?
+            }
+        };
+        let path = path::child(&charts, &format!("{name}-{version}.tgz"));
+        if downloads.iter().all(|download| download.path != path) {
+            downloads.push(Download { registry, chart: name.into(), version, path });
+        }
+    }
+    Ok(downloads)
+}
+
+fn is_name(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_alphanumeric()) && !name.contains(['/', '\\', '\0'])
+}
+
+/// `version: 1.2` is a number to YAML.
+fn scalar(value: &Value) -> String {
+    if value.is_number() { value.to_string() } else { object::text(value).into() }
+}
+
+fn locked_version(lock: &Value, name: &str, range: &Constraint) -> Option<String> {
+    let entries = object::items(&lock["dependencies"]).iter().filter(|entry| entry["name"] == name);
+    entries
+        .map(|entry| scalar(&entry["version"]))
+        .find(|version| Version::parse(version).is_ok_and(|version| range.matches(&version)))
+}
+
+fn registry(job: &Job<'_>, repository: &str) -> Result<Arc<Registry>> {
+    let access = job.request.access;
+    let url = match repository.strip_prefix('@').or(repository.strip_prefix("alias:")) {
+        Some(name) => access.named(name)?,
+        None => RepoUrl::parse(repository)
+            .ok()
+            .filter(|url| matches!(url.scheme, Scheme::Http | Scheme::Oci))
+            .ok_or_else(|| Error::field("repository", "must start with https://, http://, oci://, file:// or @"))?,
+    };
+    job.sources.registry(access.indirect_remote(url)?)
+}
+
+/// The names of the charts that are in `charts` already, packed or not.
+async fn carried(tree: &Tree, charts: &str) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for (entry, _) in tree.under(charts).filter(|(entry, _)| path::parent(entry) == charts) {
+        let file = path::child(entry, CHART);
+        if let Some(stem) = path::name(entry).strip_suffix(".tgz") {
+            names.insert(without_version(stem).to_owned());
+        } else if tree.has_file(&file)? {
+            names.insert(object::text(&parse_settings(&file, &tree.read_one(&file).await?)?["name"]).to_owned());
+        }
+    }
+    Ok(names)
+}
+
+/// `web-2-1.0.0-rc.1` is a version of `web-2`.
+fn without_version(stem: &str) -> &str {
+    let before_dot = stem.split_once('.').map_or(stem, |(before, _)| before);
+    before_dot.rsplit_once('-').filter(|_| stem.contains('.')).map_or(stem, |(name, _)| name)
+}

@@ -1,0 +1,181 @@
+//! Helm: one `helm template` per release, on a copy of the chart that all its releases share.
+
+mod dependencies;
+mod values;
+
+use std::sync::Arc;
+
+use appset_crds::ApplicationSourceHelm;
+use tokio::process::Command;
+
+use self::dependencies::Download;
+use self::values::Input;
+use super::manifest::{Manifest, parse_output};
+use super::plan::{Job, command_line};
+use crate::source::digest::Digest;
+use crate::source::error::{Error, Result};
+use crate::source::scratch;
+use crate::source::tree::export::{Export, Selection};
+use crate::source::tree::path;
+
+pub(super) const CHART: &str = "Chart.yaml";
+
+#[derive(Hash)]
+pub(super) struct Plan {
+    files: Selection,
+    downloads: Vec<Download>,
+    folder: String,
+    release: String,
+    arguments: Vec<Argument>,
+    /// Set if values are read from a URL.
+    occasion: Option<Digest>,
+}
+
+#[derive(Hash)]
+enum Argument {
+    Switch(&'static str),
+    Text(&'static str, String),
+    Values(Input),
+    SetFile(String, Input),
+}
+
+impl Plan {
+    pub async fn new(job: &Job<'_>) -> Result<Self> {
+        let helm = job.source.helm.clone().unwrap_or_default();
+        if !matches!(helm.version.as_str(), "" | "v3" | "v4") {
+            return Err(Error::field("helm.version", format_args!("{} is not supported; use v3 or v4", helm.version)));
+        }
+        let mut files = Selection::new(job.tree.clone());
+        files.add(&job.folder)?;
+        let downloads = dependencies::gather(job, &mut files).await?;
+        let arguments = arguments(job, &helm).await?;
+        let mut occasion = None;
+        for argument in &arguments {
+            if let Argument::Values(Input::Url(url)) | Argument::SetFile(_, Input::Url(url)) = argument {
+                occasion = Some(job.occasion());
+                // A plugin's address, such as `secrets://../prod.yaml`, may name any file of the repository.
+                if !url.starts_with("http://") && !url.starts_with("https://") {
+                    files.add("")?;
+                }
+            }
+        }
+        let release = if helm.release_name.is_empty() { job.request.name.into() } else { helm.release_name };
+        Ok(Self { files, downloads, folder: job.folder.clone(), release, arguments, occasion })
+    }
+
+    pub async fn run(&self, job: &Job<'_>) -> Result<Vec<Manifest>> {
+        let (key, exports) = (Digest::of(&(&self.files, &self.downloads)), &job.sources.0.renders.exports);
+        if job.request.hard {
+            exports.invalidate(&key).await;
+        }
+        let chart = exports.try_get_with(key, self.export(job)).await?;
+        let own = job.sources.0.host.scratch.folder()?;
+        let mut command = Command::new(&job.options().programs.helm);
+        command.current_dir(chart.root().join(&self.folder)).arg("template");
+        // It needs no cluster, and is not to find the controller's.
+        command
+            .env("KUBECONFIG", own.path().join("none"))
+            .env("HELM_CACHE_HOME", own.path())
+            .env_remove("KUBERNETES_SERVICE_HOST");
+        for (number, argument) in self.arguments.iter().enumerate() {
+            let place = async |input: &Input| match input.content().await? {
+                Some(content) => scratch::write(own.path(), &format!("{number}-{}", input.file_name()), content)
+                    .map(|file| file.to_string_lossy().into_owned()),
+                None => Ok(input.shown().to_owned()),
+            };
+            command.arg(match argument {
+                Argument::Switch(flag) => flag.to_string(),
+                Argument::Text(flag, text) => format!("{flag}={text}"),
+                // helm reads this flag as a line of CSV, where a comma would start another file's name.
+                Argument::Values(input) => format!("--values=\"{}\"", place(input).await?.replace('"', "\"\"")),
+                Argument::SetFile(name, input) => {
+                    format!("--set-file={name}={}", place(input).await?.replace('\\', r"\\").replace(',', r"\,"))
+                }
+            });
+        }
+        // Argo CD passes the name as `--name-template`, where `{{ env "X" }}` would read the controller's environment.
+        let output = job.run_tool("helm template", command.args(["--", &self.release, "."]), b"").await;
+        if !chart.is_intact(None).await {
+            exports.invalidate(&key).await;
+            return Err(Error::Cache("the copy of the chart was changed".into()));
+        }
+        parse_output("helm template", output?, job.options().max_rendered_size).await
+    }
+
+    /// As it would be typed at the repository's root.
+    pub fn command(&self) -> String {
+        let mut words = ["helm", "template", &path::shown(&self.folder), "--name-template", &self.release]
+            .map(String::from)
+            .to_vec();
+        for argument in &self.arguments {
+            match argument {
+                Argument::Switch(flag) => words.push(flag.to_string()),
+                Argument::Text(flag, text) => words.extend([flag.to_string(), text.clone()]),
+                Argument::Values(input) => words.extend(["--values".into(), input.shown().into()]),
+                Argument::SetFile(name, input) => {
+                    words.extend(["--set-file".into(), format!("{name}={}", input.shown())])
+                }
+            }
+        }
+        command_line(words.iter().map(String::as_str))
+    }
+
+    async fn export(&self, job: &Job<'_>) -> Result<Arc<Export>> {
+        let archives = futures::future::try_join_all(self.downloads.iter().map(|download| download.fetch(job))).await?;
+        self.files.export(&job.sources.0.host, archives).await.map(Arc::new)
+    }
+}
+
+async fn arguments(job: &Job<'_>, helm: &ApplicationSourceHelm) -> Result<Vec<Argument>> {
+    let cluster = job.capabilities(&helm.kube_version, &helm.api_versions).await?;
+    let namespace = if helm.namespace.is_empty() { job.request.namespace } else { &helm.namespace };
+    let given = [("--namespace", namespace), ("--kube-version", &cluster.version)]
+        .into_iter()
+        .filter(|(_, text)| !text.is_empty());
+    let mut arguments: Vec<_> = given.map(|(flag, text)| Argument::Text(flag, text.into())).collect();
+    for parameter in &helm.parameters {
+        let flag = if parameter.force_string { "--set-string" } else { "--set" };
+        arguments.push(Argument::Text(
+            flag,
+            format!("{}={}", parameter.name, escape_commas(&job.variables.expand(&parameter.value))),
+        ));
+    }
+    for parameter in &helm.file_parameters {
+        // helm would read `a=/etc/passwd,b` as two parameters.
+        if parameter.name.contains(['=', ',']) || parameter.name.ends_with('\\') {
+            return Err(Error::field(
+                "helm.fileParameters",
+                format_args!("the name {} must not hold = or a comma, or end in a backslash", parameter.name),
+            ));
+        }
+        arguments.push(Argument::SetFile(parameter.name.clone(), values::file_parameter(job, &parameter.path).await?));
+    }
+    arguments.extend(values::in_order(job, helm).await?.into_iter().map(Argument::Values));
+    arguments.extend(cluster.api_versions.iter().map(|api| Argument::Text("--api-versions", api.clone())));
+    let switches = [
+        ("--include-crds", !helm.skip_crds),
+        ("--skip-schema-validation", helm.skip_schema_validation),
+        ("--skip-tests", helm.skip_tests),
+    ];
+    arguments.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Argument::Switch(flag)));
+    Ok(arguments)
+}
+
+/// A comma would start another parameter. `{a,b}` is Helm's list, and one that the user escaped stays so.
+fn escape_commas(value: &str) -> String {
+    if value.starts_with('{') && value.ends_with('}') {
+        value.into()
+    } else {
+        value.replace(r"\,", ",").replace(',', r"\,")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commas_are_escaped_once_and_not_in_a_list() {
+        assert_eq!([r"a,b\,c", "{a,b}"].map(escape_commas), [r"a\,b\,c", "{a,b}"]);
+    }
+}

@@ -1,0 +1,207 @@
+//! Kustomize: the source's overrides go into a private copy with `kustomize edit`, which is then built.
+
+mod references;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use appset_crds::{ApplicationSourceKustomize, IntOrString};
+use appset_formats::yaml;
+use serde_json::Value;
+use tokio::process::Command;
+
+use self::references::Reach;
+use super::manifest::{Manifest, parse_output, parse_settings};
+use super::plan::{Job, command_line};
+use crate::source::digest::Digest;
+use crate::source::error::{Error, Result};
+use crate::source::git::Environment;
+use crate::source::resolve::Origin;
+use crate::source::tree::export::Selection;
+use crate::source::tree::{Tree, path};
+
+#[derive(Hash)]
+pub(super) struct Plan {
+    program: PathBuf,
+    files: Selection,
+    folder: String,
+    kustomization: String,
+    /// The arguments of each `kustomize edit`.
+    edits: Vec<Vec<String>>,
+    /// As JSON. There is no edit that adds a patch with options.
+    patches: Vec<String>,
+    build_options: Vec<String>,
+    /// For plugins.
+    variables: Vec<(&'static str, String)>,
+    /// Set if something is read from elsewhere.
+    occasion: Option<Digest>,
+}
+
+/// The kustomization in a folder.
+pub(super) fn file(tree: &Tree, folder: &str) -> Result<Option<String>> {
+    for name in ["kustomization.yaml", "kustomization.yml", "Kustomization"] {
+        let file = path::child(folder, name);
+        if tree.has_file(&file)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
+}
+
+impl Plan {
+    pub async fn new(job: &Job<'_>) -> Result<Self> {
+        let mut overrides = job.source.kustomize.clone().unwrap_or_default();
+        let kustomization =
+            file(&job.tree, &job.folder)?.ok_or_else(|| Error::file(&job.folder, "holds no kustomization.yaml"))?;
+        if overrides.ignore_missing_components {
+            let exists = |component: &String| !matches!(job.tree.find(&path::child(&job.folder, component)), Ok(None));
+            overrides.components.retain(exists);
+        }
+        let (program, mut build_options) = configured(job, &overrides.version)?;
+        let has = |flag| build_options.iter().any(|option| option.starts_with(flag));
+        let (has_helm, has_plugins) = (has("--enable-helm"), has("--enable-alpha-plugins"));
+        let mut reach = Reach::new(&job.tree);
+        let patch_files = overrides.patches.iter().map(|patch| &patch.path).filter(|path| !path.is_empty());
+        reach.explore(&job.folder, overrides.components.iter().chain(patch_files)).await?;
+        if has_plugins {
+            reach.files.add("")?;
+        }
+        if has_helm && reach.has_charts {
+            let cluster = job.capabilities(&overrides.kube_version, &overrides.api_versions).await?;
+            let version = Some(&cluster.version).filter(|version| !version.is_empty());
+            build_options.extend(version.map(|version| format!("--helm-kube-version={version}")));
+            build_options.extend(cluster.api_versions.iter().map(|api| format!("--helm-api-versions={api}")));
+        }
+        Ok(Self {
+            program,
+            folder: job.folder.clone(),
+            kustomization: job.tree.file(&kustomization)?.0,
+            edits: edits(job, &overrides),
+            patches: overrides.patches.iter().filter_map(|patch| serde_json::to_string(patch).ok()).collect(),
+            build_options,
+            variables: if has_plugins { job.variables.0.clone() } else { Vec::new() },
+            occasion: (reach.is_remote || reach.has_charts || has_plugins).then(|| job.occasion()),
+            files: reach.files,
+        })
+    }
+
+    pub async fn run(&self, job: &Job<'_>) -> Result<Vec<Manifest>> {
+        let copy = Arc::new(self.files.export(&job.sources.0.host, Vec::new()).await?);
+        let output = self.build(job, copy.root()).await;
+        if !copy.is_intact(Some(self.kustomization.clone())).await {
+            return Err(Error::Cache("the copy of the kustomization was changed".into()));
+        }
+        parse_output("kustomize build", output?, job.options().max_rendered_size).await
+    }
+
+    async fn build(&self, job: &Job<'_>, root: &std::path::Path) -> Result<Vec<u8>> {
+        for edit in &self.edits {
+            let name = format!("kustomize edit {}", edit.iter().take(2).cloned().collect::<Vec<_>>().join(" "));
+            job.run_tool(
+                &name,
+                Command::new(&self.program).current_dir(root.join(&self.folder)).arg("edit").args(edit),
+                b"",
+            )
+            .await?;
+        }
+        if !self.patches.is_empty() {
+            let file = root.join(&self.kustomization);
+            let patched = self.with_patches(&tokio::fs::read(&file).await.map_err(Error::cache)?)?;
+            tokio::fs::write(&file, patched).await.map_err(Error::cache)?;
+        }
+        // A remote base on the repository's own host gets its credentials. None may be a local repository.
+        let environment = match job.sources.origin(&job.source, job.request.access)? {
+            Origin::Git(repository) if self.occasion.is_some() => repository.environment().await?,
+            _ => Environment::local(),
+        };
+        let temporary = job.sources.0.host.scratch.folder()?;
+        let mut command = Command::new(&self.program);
+        environment
+            .apply(command.current_dir(root).env("TMPDIR", temporary.path()).envs(self.variables.iter().cloned()));
+        job.run_tool(
+            "kustomize build",
+            command.args(["build", &path::shown(&self.folder)]).args(&self.build_options),
+            b"",
+        )
+        .await
+    }
+
+    fn with_patches(&self, kustomization: &[u8]) -> Result<String> {
+        let mut document = parse_settings(&self.kustomization, kustomization)?;
+        let own = document.get("patches").and_then(Value::as_array).cloned().unwrap_or_default();
+        let added = self.patches.iter().filter_map(|patch| serde_json::from_str(patch).ok());
+        appset_sync::object::set(&mut document, &["patches"], own.into_iter().chain(added).collect::<Value>());
+        Ok(yaml::to_string(&document))
+    }
+
+    /// As they would be typed at the repository's root.
+    pub fn commands(&self) -> Vec<String> {
+        let folder = path::shown(&self.folder);
+        let line = |front: &[&str], rest: &[String]| {
+            command_line(front.iter().copied().chain(rest.iter().map(String::as_str)))
+        };
+        let edits = self
+            .edits
+            .iter()
+            .map(|edit| format!("({} && {})", command_line(["cd", &folder]), line(&["kustomize", "edit"], edit)));
+        let patches = self
+            .patches
+            .iter()
+            .map(|patch| format!("# add to the patches of {}: {patch}", path::shown(&self.kustomization)));
+        edits.chain(patches).chain([line(&["kustomize", "build", &folder], &self.build_options)]).collect()
+    }
+}
+
+/// The program and the build options that `argocd-cm` has for a version.
+fn configured(job: &Job<'_>, version: &str) -> Result<(PathBuf, Vec<String>)> {
+    let settings = &job.request.settings.kustomize;
+    let (program, options) = match settings.versions.get(version) {
+        _ if version.is_empty() => (job.options().programs.kustomize.clone(), &settings.build_options),
+        Some(known) if !known.path.is_empty() => (known.path.as_str().into(), &known.build_options),
+        _ => {
+            return Err(Error::field(
+                "kustomize.version",
+                format_args!("{version} is not registered as kustomize.path.{version} in argocd-cm"),
+            ));
+        }
+    };
+    Ok((program, options.split_whitespace().map(Into::into).collect()))
+}
+
+fn edits(job: &Job<'_>, overrides: &ApplicationSourceKustomize) -> Vec<Vec<String>> {
+    let one = |text: &String| Some(text.clone()).filter(|text| !text.is_empty()).into_iter().collect::<Vec<_>>();
+    let pairs = |map: &BTreeMap<String, String>, expands: bool| {
+        map.iter()
+            .map(|(key, value)| format!("{key}:{}", if expands { job.variables.expand(value) } else { value.clone() }))
+            .collect()
+    };
+    let replicas = overrides.replicas.iter().map(|replica| match &replica.count {
+        IntOrString::Int(count) => format!("{}={count}", replica.name),
+        IntOrString::String(count) => format!("{}={count}", replica.name),
+    });
+    let label_flags = [
+        ("--force", overrides.force_common_labels),
+        ("--without-selector", overrides.label_without_selector),
+        ("--include-templates", overrides.label_include_templates),
+    ];
+    let all: [(_, &[_], Vec<String>); 8] = [
+        (["set", "nameprefix"], &[], one(&overrides.name_prefix)),
+        (["set", "namesuffix"], &[], one(&overrides.name_suffix)),
+        (["set", "image"], &[], overrides.images.iter().map(|image| job.variables.expand(image)).collect()),
+        (["set", "replicas"], &[], replicas.collect()),
+        (["add", "label"], &label_flags, pairs(&overrides.common_labels, true)),
+        (
+            ["add", "annotation"],
+            &[("--force", overrides.force_common_annotations)],
+            pairs(&overrides.common_annotations, overrides.common_annotations_envsubst),
+        ),
+        (["set", "namespace"], &[], one(&overrides.namespace)),
+        (["add", "component"], &[], overrides.components.clone()),
+    ];
+    let edit = |(verb, flags, values): ([&str; 2], &[(&str, bool)], Vec<String>)| {
+        let flags = flags.iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| *flag);
+        verb.into_iter().chain(flags).chain(["--"]).map(String::from).chain(values).collect()
+    };
+    all.into_iter().filter(|(_, _, values)| !values.is_empty()).map(edit).collect()
+}

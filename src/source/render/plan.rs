@@ -1,0 +1,253 @@
+//! Which tool renders a source, and what all the tools' plans are made from.
+
+use std::sync::{Arc, OnceLock};
+
+use appset_crds::ApplicationSource;
+use serde::Deserialize;
+use tokio::process::Command;
+
+use super::manifest::parse_settings;
+use super::variables::Variables;
+use super::{Capabilities, RenderRequest, Rendered, SourceType, directory, helm, kustomize};
+use crate::source::digest::Digest;
+use crate::source::error::{Error, Result};
+use crate::source::process::{self, Budget};
+use crate::source::tree::{Tree, path};
+use crate::source::{Options, Revision, Sources};
+
+/// One source with its files at hand.
+pub(super) struct Job<'a> {
+    pub sources: &'a Sources,
+    pub request: &'a RenderRequest<'a>,
+    /// With the repository's own overrides applied.
+    pub source: ApplicationSource,
+    pub revision: &'a Revision,
+    pub tree: Arc<Tree>,
+    /// The real path of its folder.
+    pub folder: String,
+    pub variables: Variables,
+    capabilities: OnceLock<Digest>,
+}
+
+pub(super) enum Plan {
+    Directory(directory::Plan),
+    Helm(helm::Plan),
+    Kustomize(kustomize::Plan),
+}
+
+impl Plan {
+    /// Equal for plans that give equal results.
+    pub fn digest(&self) -> Digest {
+        match self {
+            Self::Directory(plan) => Digest::of(&("directory", plan)),
+            Self::Helm(plan) => Digest::of(&("helm", plan)),
+            Self::Kustomize(plan) => Digest::of(&("kustomize", plan)),
+        }
+    }
+
+    pub async fn run(&self, job: &Job<'_>) -> Result<Rendered> {
+        match self.run_once(job).await {
+            // The cache was damaged under the tool. What is damaged is never used again.
+            Err(Error::Cache(_)) => self.run_once(job).await,
+            outcome => outcome,
+        }
+    }
+
+    async fn run_once(&self, job: &Job<'_>) -> Result<Rendered> {
+        let (source_type, manifests, commands) = match self {
+            Self::Directory(plan) => (SourceType::Directory, plan.run(job).await?, Vec::new()),
+            Self::Helm(plan) => (SourceType::Helm, plan.run(job).await?, vec![plan.command()]),
+            Self::Kustomize(plan) => (SourceType::Kustomize, plan.run(job).await?, plan.commands()),
+        };
+        Ok(Rendered { manifests, types: vec![source_type], commands })
+    }
+}
+
+impl<'a> Job<'a> {
+    pub async fn new(
+        sources: &'a Sources,
+        request: &'a RenderRequest<'a>,
+        source: &ApplicationSource,
+        revision: &'a Revision,
+    ) -> Result<Self> {
+        let tree = sources.source_tree(source, revision, request.access).await?;
+        let folder = folder(&tree, source)?;
+        let variables = Variables::new(request, source, revision);
+        let source = with_overrides(source, &tree, &folder, request.instance).await?;
+        Ok(Self { sources, request, source, revision, tree, folder, variables, capabilities: OnceLock::new() })
+    }
+
+    pub async fn plan(&self) -> Result<Plan> {
+        let (source, settings) = (&self.source, self.request.settings);
+        if source.plugin.is_some() {
+            return Err(Error::field("plugin", "appset does not run config management plugins"));
+        }
+        // Argo CD drops an empty block before it looks at which are there.
+        let [helm, kustomize, directory] = [is_set(&source.helm), is_set(&source.kustomize), is_set(&source.directory)];
+        let chosen: Vec<_> = [("helm", helm), ("kustomize", kustomize), ("directory", directory)]
+            .into_iter()
+            .filter_map(|(name, set)| set.then_some(name))
+            .collect();
+        if chosen.len() > 1 {
+            return Err(Error::field(
+                "source",
+                format_args!("multiple application sources defined: {}", chosen.join(", ")),
+            ));
+        }
+        if settings.kustomize_enabled
+            && (kustomize || chosen.is_empty() && kustomize::file(&self.tree, &self.folder)?.is_some())
+        {
+            return kustomize::Plan::new(self).await.map(Plan::Kustomize);
+        }
+        if settings.helm_enabled
+            && (helm || chosen.is_empty() && self.tree.has_file(&path::child(&self.folder, helm::CHART))?)
+        {
+            return helm::Plan::new(self).await.map(Plan::Helm);
+        }
+        directory::Plan::new(self).await.map(Plan::Directory)
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.sources.0.host.options
+    }
+
+    /// What a chart is told of the cluster: the source's own version and APIs where it has them.
+    pub async fn capabilities(&self, version: &str, api_versions: &[String]) -> Result<Capabilities> {
+        let mut capabilities = Capabilities::default();
+        if version.is_empty() || api_versions.is_empty() {
+            capabilities = self.request.cluster.capabilities().await.map_err(Error::Cluster)?;
+            self.capabilities.get_or_init(|| Digest::of(&capabilities));
+        }
+        if !api_versions.is_empty() {
+            capabilities.api_versions = Arc::new(api_versions.to_vec());
+        }
+        capabilities.version = plain_version(if version.is_empty() { &capabilities.version } else { version })?;
+        Ok(capabilities)
+    }
+
+    pub fn capabilities_used(&self) -> Option<Digest> {
+        self.capabilities.get().copied()
+    }
+
+    /// Stands for the revision and the day, for a plan that reads something which no digest can cover.
+    pub fn occasion(&self) -> Digest {
+        Digest::of(&(
+            &self.source.repo_url,
+            self.revision,
+            self.request.access.digest(),
+            jiff::Timestamp::now().as_second() / 86_400,
+        ))
+    }
+
+    pub async fn run_tool(&self, name: &str, command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+        let options = self.options();
+        process::run(
+            name,
+            command,
+            input,
+            Budget {
+                time: options.exec_timeout,
+                output: options.max_rendered_size,
+                memory: Some(options.max_render_memory),
+            },
+        )
+        .await
+    }
+}
+
+fn is_set<T: Default + PartialEq>(block: &Option<T>) -> bool {
+    block.as_ref().is_some_and(|block| *block != T::default())
+}
+
+/// The real path of the source's folder.
+fn folder(tree: &Tree, source: &ApplicationSource) -> Result<String> {
+    let is_artifact = source.repo_url.starts_with("oci://");
+    // A chart's archive holds one folder, whatever its name.
+    let only_chart = || {
+        let mut top = tree.under("").filter(|(path, _)| !path.contains('/'));
+        let (folder, _) = top.next().filter(|_| top.next().is_none())?;
+        tree.has_file(&path::child(folder, helm::CHART)).ok()?.then_some(folder)
+    };
+    let path = match source.path.as_str() {
+        _ if !is_artifact && !source.chart.is_empty() => only_chart().unwrap_or(&source.chart),
+        "" | "." if is_artifact => only_chart().unwrap_or(""),
+        "" => {
+            return Err(Error::field(
+                "source",
+                "either path or chart is required; the repository's root is the path `.`",
+            ));
+        }
+        path if path.starts_with('/') => return Err(Error::file(path, "app path is absolute")),
+        path => path,
+    };
+    match tree.find(path)? {
+        Some(found) if found.entry.is_folder() => Ok(found.path),
+        Some(_) => Err(Error::file(path, "app path is not a directory")),
+        None => Err(Error::file(path, "app path does not exist")),
+    }
+}
+
+/// Applies `.argocd-source.yaml`, and then the Application's own such file. They cannot move the source.
+async fn with_overrides(
+    source: &ApplicationSource,
+    tree: &Tree,
+    folder: &str,
+    instance: &str,
+) -> Result<ApplicationSource> {
+    let mut merged = source.clone();
+    for name in [".argocd-source.yaml".into(), format!(".argocd-source-{instance}.yaml")] {
+        let file = path::child(folder, &name);
+        if !tree.has_file(&file)? {
+            continue;
+        }
+        let patch = parse_settings(&file, &tree.read_one(&file).await?)?;
+        if !patch.is_null() {
+            let mut value = serde_json::to_value(&merged).unwrap_or_default();
+            json_patch::merge(&mut value, &patch);
+            merged = ApplicationSource::deserialize(&value).map_err(|error| Error::file(&file, error))?;
+        }
+    }
+    let ApplicationSource { helm, kustomize, directory, plugin, .. } = merged;
+    Ok(ApplicationSource { helm, kustomize, directory, plugin, ..source.clone() })
+}
+
+/// Only the numbers: a chart's `kubeVersion` would take `v1.34.1-eks-1` for a prerelease, and refuse it.
+fn plain_version(version: &str) -> Result<String> {
+    let digits = version.trim().trim_start_matches('v');
+    let numbers =
+        digits.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default().trim_end_matches('.');
+    if numbers.contains('.') || version.is_empty() {
+        Ok(numbers.into())
+    } else {
+        Err(Error::field("kubeVersion", format_args!("{version} is not a version")))
+    }
+}
+
+/// A command as it would be typed into a shell.
+pub(super) fn command_line<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let is_plain =
+        |word: &str| !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./=:@+,%".contains(c));
+    let quote =
+        |word: &str| if is_plain(word) { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_vendor_s_suffix_is_no_part_of_the_version() {
+        for (version, plain) in
+            [("v1.34.1-eks-3abbec1", "1.34.1"), ("1.30+", "1.30"), ("v1.31.2+k3s1", "1.31.2"), ("", "")]
+        {
+            assert_eq!(plain_version(version).unwrap(), plain);
+        }
+        assert!(plain_version("latest").is_err());
+    }
+
+    #[test]
+    fn a_recorded_command_keeps_its_words_apart() {
+        assert_eq!(command_line(["helm", "a=b", "it's $HOME", ""]), r"helm a=b 'it'\''s $HOME' ''");
+    }
+}
