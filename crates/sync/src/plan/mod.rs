@@ -1,8 +1,8 @@
 //! What a sync or a deletion does next.
 //!
 //! ```text
-//! tasks ─▶ order ─▶ observe ─▶ next ─▶ Step ─▶ (the caller's I/O) ─┐
-//!                      ▲───────────────────────────────────────────┘
+//! tasks ─▶ order ─▶ adopt ─▶ observe ─▶ next ─▶ Step ─▶ (the caller's I/O) ─┐
+//!                               ▲───────────────────────────────────────────┘
 //! ```
 //!
 //! All that a sync remembers is each task's [`State`]. The caller stores the states whenever a [`Step`] says so, and
@@ -18,7 +18,7 @@ mod task;
 mod tests;
 
 pub use deletion::{Doomed, Removal, next_removal};
-pub use observe::observe;
-pub use order::order;
+pub use observe::{adopt, awaited, observe};
+pub use order::{kind_rank, order};
 pub use step::{Awaited, Step, next};
 pub use task::{Action, Check, Cleanup, Live, Phase, State, Task};

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::task::{Phase, State, Task, has_failed};
 use crate::health::HealthCode;
 
-/// Takes over objects that an interrupted run had made already, and settles the tasks that the sync waits for.
-pub fn observe(tasks: &mut [Task]) {
+/// Takes over the objects that an interrupted run had made already, so that none is made twice.
+pub fn adopt(tasks: &mut [Task]) {
     for task in tasks.iter_mut().filter(|task| task.recreates()) {
         if let (State::Begun { found }, Some(live)) = (&task.state, &task.live)
             && found.as_ref() != Some(&live.uid)
@@ -15,13 +15,17 @@ pub fn observe(tasks: &mut [Task]) {
             task.message = format!("{} created", task.key.name);
         }
     }
+}
+
+/// Settles the [`awaited`] tasks by their health.
+pub fn observe(tasks: &mut [Task]) {
     for position in awaited(tasks) {
         settle(&mut tasks[position]);
     }
 }
 
 /// The running tasks that hold the sync up. The health of the last wave does not, unless it shares it with a hook.
-pub(super) fn awaited(tasks: &[Task]) -> Vec<usize> {
+pub fn awaited(tasks: &[Task]) -> Vec<usize> {
     let proceeding = !has_failed(tasks) && !tasks.iter().any(Task::is_begun);
     let more_to_come = tasks.iter().any(|task| task.state == State::Pending && task.phase != Phase::SyncFail);
     let several_waves = tasks.first().map(Task::stage) != tasks.last().map(Task::stage);

@@ -19,9 +19,14 @@ pub fn order(tasks: &mut [Task], prune_last: impl Fn(&Task) -> bool) {
     }
     hoist_prerequisites(tasks);
     tasks.sort_by_cached_key(|task| {
-        let rank = KINDS.split(' ').position(|kind| kind == task.key.kind).unwrap_or(usize::MAX);
+        let rank = kind_rank(&task.key.kind);
         (task.stage(), !task.is_prune(), rank, task.key.kind.clone(), task.key.name.clone(), task.key.clone())
     });
+}
+
+/// A kind's place in the order of installation.
+pub fn kind_rank(kind: &str) -> usize {
+    KINDS.split(' ').position(|known| known == kind).unwrap_or(usize::MAX)
 }
 
 /// What was made last is pruned first.

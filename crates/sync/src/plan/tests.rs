@@ -84,6 +84,7 @@ fn play(mut tasks: Vec<Task>, kills: &[usize]) -> Vec<String> {
         }
         if kills.contains(&turn) {
             tasks.iter_mut().zip(&stored).for_each(|(task, state)| task.state = state.clone());
+            adopt(&mut tasks);
         }
     }
     panic!("the sync never ends: {log:?}");
