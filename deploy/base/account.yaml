@@ -1,0 +1,34 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: appset}
+---
+# What appset needs for its own objects, whatever it may deploy.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: appset}
+rules:
+  - apiGroups: [argoproj.io]
+    resources: [applications]
+    verbs: [get, list, watch, create, update, patch, delete]
+  - apiGroups: [argoproj.io]
+    resources: [applicationsets, applicationsets/status, applicationsets/finalizers]
+    verbs: [get, list, watch, update, patch]
+  - apiGroups: [argoproj.io]
+    resources: [appprojects]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [configmaps, secrets]
+    verbs: [get, list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list, watch, create, update, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: appset}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: appset}
+subjects:
+  - {kind: ServiceAccount, name: appset}
