@@ -138,6 +138,11 @@ impl Project {
             .or(Rule::SourceRepos, || format!("application repo {}", without_user(url)))
     }
 
+    /// What [`Self::permit_repository`] goes by, for the key of a cache that must not outlive it.
+    pub fn repository_rules(&self) -> impl std::hash::Hash {
+        (&self.definition.spec.source_repos, &self.definition.scoped_repositories)
+    }
+
     fn permit_source(&self, source: &ApplicationSource) -> Result<(), Refusal> {
         self.permit_repository(&source.repo_url)?;
         self.signing_keys(source).map(drop)
@@ -160,7 +165,10 @@ impl Project {
     pub fn permit_resource(&self, key: &ResourceKey, namespaced: bool, cluster: &ClusterSecret) -> Result<(), Refusal> {
         self.permit_kind(key, namespaced)?;
         if !namespaced {
-            return Ok(());
+            // A deletion goes ahead without `admit`, so the cluster has not always been checked.
+            let covered = self.destinations.iter().any(|entry| entry.covers_cluster(&cluster.server, &cluster.name));
+            self.require(covered).or(Rule::Destinations, || format!("cluster '{}'", cluster.name))?;
+            return self.permit_owner(cluster);
         }
         self.permit_destination(cluster, &key.namespace, || {
             format!("namespace {} is not permitted in project '{}'", key.namespace, self.name())
@@ -199,8 +207,12 @@ impl Project {
         {
             return Err(Rule::Destinations.refuses(message()));
         }
+        self.permit_owner(cluster)
+    }
+
+    fn permit_owner(&self, cluster: &ClusterSecret) -> Result<(), Refusal> {
         self.require(!self.definition.spec.permit_only_project_scoped_clusters || cluster.project == self.name())
-            .or(Rule::ScopedClusters, || format!("cluster '{name}', whose Secret does not name the project,"))
+            .or(Rule::ScopedClusters, || format!("cluster '{}', whose Secret does not name the project,", cluster.name))
     }
 
     /// Whether the sync windows let a sync run at `now`.

@@ -51,7 +51,7 @@ impl Destination {
         })
     }
 
-    fn covers_cluster(&self, server: &str, name: &str) -> bool {
+    pub fn covers_cluster(&self, server: &str, name: &str) -> bool {
         self.server.admits(server) || (!name.is_empty() && self.name.admits(name))
     }
 

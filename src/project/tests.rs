@@ -138,6 +138,15 @@ fn a_denied_destination_wins_over_a_permitted_one() {
 }
 
 #[test]
+fn a_cluster_scoped_object_needs_a_permitted_cluster() {
+    let kinds = json!([{"group": "*", "kind": "*"}]);
+    let project =
+        project(json!({"clusterResourceWhitelist": kinds, "destinations": [{"server": EDGE, "namespace": "a"}]}));
+    let on = |cluster| rule(project.permit_resource(&ResourceKey::new("", "Node", "", "one"), false, &cluster));
+    assert_eq!([on(edge()), on(cluster("other", "https://other"))], [None, Some(Rule::Destinations)]);
+}
+
+#[test]
 fn a_project_can_be_held_to_its_own_clusters() {
     let (project, mut edge) = (project(json!({"permitOnlyProjectScopedClusters": true})), edge());
     for (owner, expected) in [("", Some(Rule::ScopedClusters)), ("bank", Some(Rule::ScopedClusters)), ("shop", None)] {
