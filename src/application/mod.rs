@@ -1,5 +1,24 @@
 //! The Application controller.
+//!
+//! ```text
+//! Application, live object, cluster,             ┌─▶ deletion
+//! project, settings or revision changes ─▶ pass ─┼─▶ operation ◀─ automated
+//!                                                └─▶ target.render ─▶ compare ─▶ status ─▶ draft.save
+//! ```
 
+mod automated;
+pub mod children;
+mod claims;
 pub mod compare;
 pub mod deletion;
+mod dependencies;
+mod draft;
+mod inherit;
 pub mod operation;
+pub mod status;
+mod target;
+
+pub use claims::Claims;
+pub use dependencies::WAITING_FOR_DEPENDENCIES;
+pub use draft::{Draft, SaveError};
+pub use target::{RenderError, Target, TargetError, pass_on};

@@ -44,6 +44,9 @@ enum Command {
     Resume(pause::Args),
     Check(check::Args),
     Completions(completions::Args),
+    /// Evaluates Jsonnet for a render, which can then kill it
+    #[command(hide = true)]
+    Jsonnet,
 }
 
 impl Command {
@@ -62,6 +65,7 @@ impl Command {
             Self::Resume(args) => pause::run(args, false).await,
             Self::Check(args) => check::run(args).await,
             Self::Completions(args) => completions::run(&args),
+            Self::Jsonnet => Ok(crate::source::jsonnet_worker()),
         }
     }
 

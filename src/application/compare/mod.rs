@@ -1,1 +1,176 @@
-//! Desired against live.
+//! Comparing what an Application renders with what its cluster holds.
+//!
+//! ```text
+//! manifests ─▶ desired ─┐            ┌─▶ verdict (cached by content) ──┐
+//!                       ├─▶ pairs ───┤                                 ├─▶ Comparison
+//! live index ───────────┘            └─▶ facts (cached by version) ────┘
+//! ```
+//!
+//! It runs on every change of a live object, so an unchanged object is neither parsed nor diffed again.
+
+mod comparison;
+mod desired;
+mod facts;
+mod live;
+mod rules;
+mod scripts;
+mod summary;
+mod verdict;
+
+use std::collections::{BTreeSet, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use appset_crds::{ApplicationCondition, SyncStatusCode};
+use appset_sync::ResourceKey;
+use appset_sync::health::HealthCode;
+use appset_sync::jq::JqError;
+use appset_sync::options::listed;
+use moka::sync::Cache;
+
+pub use self::comparison::{Comparison, Resource, UNJUDGED_WARNING, namespace_metadata_changed};
+pub use self::desired::Desired;
+pub use self::facts::health_of;
+pub use self::live::tracked;
+pub use self::verdict::{before_and_after, respecting_ignored};
+use super::Target;
+use crate::cluster::{self, Live};
+use crate::context::Context;
+use crate::source::Rendered;
+
+/// How objects are compared and judged.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Ask the server what each apply would change, unless an Application says ServerSideDiff=false
+    #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF", num_args = 0..=1, require_equals = true,
+        default_value_t = false, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
+    pub server_side_diff_enabled: bool,
+    /// A folder of Lua health scripts, each at GROUP/KIND/health.lua
+    #[arg(long, env = "APPSET_HEALTH_SCRIPTS", value_name = "DIR")]
+    pub health_scripts: Option<PathBuf>,
+}
+
+/// Why there is no comparison.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The cluster could not be read.
+    #[error("{0}")]
+    Cluster(#[from] cluster::Error),
+    /// An ignore rule cannot be used.
+    #[error("ignoreDifferences: {0}")]
+    Jq(#[from] JqError),
+    /// An ignore rule's group or kind is malformed.
+    #[error("ignoreDifferences: {0}")]
+    Pattern(#[from] appset_formats::glob::Error),
+    /// One object could not be compared.
+    #[error("cannot compare {key}: {cause}")]
+    Object {
+        /// The object.
+        key: Box<ResourceKey>,
+        /// What went wrong, with Secrets masked.
+        cause: String,
+    },
+    /// The folder of health scripts cannot be read.
+    #[error("--health-scripts: {path}: {cause}")]
+    Scripts {
+        /// The file or folder.
+        path: PathBuf,
+        /// What went wrong.
+        cause: String,
+    },
+}
+
+impl Error {
+    fn object(key: &ResourceKey, cause: impl ToString) -> Self {
+        Self::Object { key: Box::new(key.clone()), cause: cause.to_string() }
+    }
+}
+
+/// What comparisons share: the health scripts and what earlier ones found.
+pub struct Comparer {
+    server_side_diff: bool,
+    scripts: scripts::Scripts,
+    heads: Cache<u64, Arc<desired::Head>>,
+    facts: Cache<u64, Arc<facts::Facts>>,
+    verdicts: Cache<u64, verdict::Remembered>,
+}
+
+impl Comparer {
+    /// Loads the health scripts.
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        fn cache<V: Clone + Send + Sync + 'static>() -> Cache<u64, V> {
+            Cache::builder().time_to_idle(Duration::from_secs(15 * 60)).build()
+        }
+        let scripts = scripts::Scripts::load(options.health_scripts.as_deref())?;
+        let server_side_diff = options.server_side_diff_enabled;
+        Ok(Self { server_side_diff, scripts, heads: cache(), facts: cache(), verdicts: cache() })
+    }
+}
+
+/// How long a result stands that may change although the object does not.
+const RECHECK_AFTER: Duration = Duration::from_secs(3 * 60);
+
+fn hash(value: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+/// Compares the rendered manifests with the cluster, and declares the kinds that the Application watches.
+pub async fn compare(context: &Context, target: &Target, rendered: &Rendered) -> Result<Comparison, Error> {
+    let mut conditions = Vec::new();
+    let mut resources = desired::prepare(&context.comparer, target, rendered, &mut conditions).await?;
+    live::watch(target, resources.iter().filter(|resource| resource.permitted)).await?;
+
+    for resource in resources.iter_mut().filter(|resource| resource.permitted && !resource.key.name.is_empty()) {
+        resource.live = live::find(target, resource).await?;
+    }
+    let wanted: HashSet<_> = resources.iter().map(|resource| &resource.key).collect();
+    let mut extra = live::owned(target)?;
+    extra.retain(|live| !wanted.contains(&live.key) && !is_managed_namespace(target, live));
+    resources.extend(extra.into_iter().map(Resource::extraneous));
+
+    let mut failures = BTreeSet::new();
+    for resource in &mut resources {
+        if let Some(live) = resource.live.clone() {
+            let facts = facts::of(&context.comparer, target, &live).await;
+            if let Err(error) = &facts.health {
+                failures.insert((live.key.kind.clone(), error.to_string()));
+            }
+            resource.learn(facts, &live, target);
+        }
+        resource.status = match (&resource.desired, &resource.live) {
+            _ if !resource.permitted => Some(SyncStatusCode::Unknown),
+            _ if resource.hook || resource.skipped => None,
+            (Some(_), Some(_)) if verdict::is_synced(&context.comparer, target, resource).await? => {
+                Some(SyncStatusCode::Synced)
+            }
+            _ => Some(SyncStatusCode::OutOfSync),
+        };
+        if resource.live.is_none() && resource.status.is_some() {
+            resource.health = Some(HealthCode::Missing.because(""));
+        }
+        resource.requires_confirmation = ["Prune", "Delete"]
+            .iter()
+            .zip(resource.confirmations())
+            .any(|(name, own)| own.unwrap_or_else(|| listed(target.app.spec.sync_options(), name) == Some("confirm")));
+    }
+    conditions.extend(failures.into_iter().map(|(kind, cause)| {
+        ApplicationCondition::new(
+            ApplicationCondition::COMPARISON_ERROR,
+            format!("cannot judge the health of {kind}: {cause}"),
+        )
+    }));
+    conditions.extend(live::orphan_warning(target, &resources));
+    Ok(Comparison::new(target, resources, conditions))
+}
+
+/// The Application asks for this Namespace through its sync policy, so it is never pruned.
+fn is_managed_namespace(target: &Target, live: &Live) -> bool {
+    let spec = &target.app.spec;
+    let managed = spec.sync_policy.as_ref().is_some_and(|policy| policy.managed_namespace_metadata.is_some());
+    managed && live.key.is_namespace() && live.key.name == spec.destination.namespace
+}

@@ -126,7 +126,12 @@ async fn dry_run(target: &Target, pair: &Arc<Pair>, version: &str) -> Result<Opt
 }
 
 /// The schemas for applying an object. A custom kind's can be megabytes, and a client-side apply has no use for them.
-pub async fn schemas(target: &Target, key: &ResourceKey, version: &str, server_side: bool) -> Result<Arc<Schemas>, Error> {
+pub async fn schemas(
+    target: &Target,
+    key: &ResourceKey,
+    version: &str,
+    server_side: bool,
+) -> Result<Arc<Schemas>, Error> {
     if facts::is_custom(&key.group) && !server_side {
         return Ok(Arc::default());
     }

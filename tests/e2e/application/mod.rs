@@ -1,1 +1,6 @@
-//! Tests: application.
+//! The Application controller's own decisions: when it compares, when it syncs, and what it reports.
+
+mod dependencies;
+mod polling;
+mod status;
+mod trees;

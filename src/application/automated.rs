@@ -1,0 +1,244 @@
+//! Whether an Application syncs by itself now.
+
+use std::time::Duration;
+
+use appset_crds::{
+    ApplicationSpec, ApplicationStatus, Info, Operation, OperationInitiator, OperationPhase, OperationState,
+    ResourceStatus, RetryStrategy, SyncOperation, SyncOperationResource, SyncStatusCode,
+};
+
+use super::{compare, status};
+
+const DEFAULT_RETRIES: i64 = 5;
+/// Marks an operation that left its prunes to a later one.
+const PRUNE_HELD: &str = "Prune held";
+
+/// How soon drift is undone again.
+#[derive(Clone, Copy, Debug, clap::Args)]
+#[group(skip)]
+pub struct SelfHeal {
+    /// A fixed pause between self-heals in seconds, in place of the backoff; 0 for the backoff
+    #[arg(long = "self-heal-timeout-seconds", value_name = "SECONDS", default_value_t = 0)]
+    #[arg(env = "ARGOCD_APPLICATION_CONTROLLER_SELF_HEAL_TIMEOUT_SECONDS")]
+    fixed: u64,
+    /// The pause before the second self-heal in a row
+    #[arg(long = "self-heal-backoff-timeout-seconds", value_name = "SECONDS", default_value_t = 2)]
+    #[arg(env = "ARGOCD_APPLICATION_CONTROLLER_SELF_HEAL_BACKOFF_TIMEOUT_SECONDS")]
+    first: u64,
+    /// What each further pause is multiplied by
+    #[arg(long = "self-heal-backoff-factor", value_name = "N", default_value_t = 3)]
+    #[arg(env = "ARGOCD_APPLICATION_CONTROLLER_SELF_HEAL_BACKOFF_FACTOR")]
+    factor: u64,
+    /// The longest pause. After twice as long without a self-heal, the backoff starts over
+    #[arg(long = "self-heal-backoff-cap-seconds", value_name = "SECONDS", default_value_t = 300)]
+    #[arg(env = "ARGOCD_APPLICATION_CONTROLLER_SELF_HEAL_BACKOFF_CAP_SECONDS")]
+    cap: u64,
+}
+
+impl SelfHeal {
+    fn pause(&self, earlier_heals: i64) -> Duration {
+        let growth = |steps| self.first.saturating_mul(self.factor.saturating_pow(steps)).min(self.cap);
+        let backoff = u32::try_from(earlier_heals.saturating_sub(1).min(64)).map_or(0, growth);
+        Duration::from_secs(if self.fixed > 0 { self.fixed } else { backoff })
+    }
+}
+
+/// What the status alone does not say.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Facts {
+    /// The deletion guard holds this Application's prunes.
+    pub prune_held: bool,
+    /// The revisions differ from the last sync's only outside `manifest-generate-paths`.
+    pub same_manifests: bool,
+    /// The project has changed, so a sync that it refused is worth another try.
+    pub new_rules: bool,
+    /// How long ago the last operation ended.
+    pub since_last_sync: Duration,
+}
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Decision {
+    Rest,
+    /// Rest, and say why in a `SyncError` condition.
+    Refuse(String),
+    /// Ask again after the self-heal backoff.
+    Wait(Duration),
+    Sync(Box<Operation>),
+}
+
+/// Decides on a `status` that holds a fresh comparison and no running operation.
+pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: Facts, heal: &SelfHeal) -> Decision {
+    let (Some(automated), SyncStatusCode::OutOfSync) = (spec.automated(), status.sync.status) else {
+        return Decision::Rest;
+    };
+    let prune = automated.prune == Some(true) && !facts.prune_held;
+    let differs = |resource: &&ResourceStatus| resource.status == Some(SyncStatusCode::OutOfSync);
+    let differing: Vec<_> = status.resources.iter().filter(differs).filter(|r| prune || !r.requires_pruning).collect();
+    let namespace_changed = compare::namespace_metadata_changed(spec, status);
+    // A resource that the project forbids is Unknown. The sync fails on it, and says so.
+    let forbidden = status.resources.iter().any(|resource| resource.status == Some(SyncStatusCode::Unknown));
+    let only_unprunable = differing.is_empty() && status.resources.iter().any(|resource| differs(&resource));
+    if only_unprunable && !namespace_changed && !forbidden {
+        return Decision::Rest;
+    }
+
+    let revisions = status::revisions(&status.sync).join(", ");
+    let mut sync = SyncOperation {
+        source: spec.effective_sources().first().filter(|_| !spec.has_multiple_sources()).cloned(),
+        sources: if spec.has_multiple_sources() { spec.sources.clone() } else { Vec::new() },
+        revision: status.sync.revision.clone(),
+        revisions: status.sync.revisions.clone(),
+        prune,
+        sync_options: spec.sync_options().to_vec(),
+        ..Default::default()
+    };
+    if let Some(last) =
+        status.operation_state.as_ref().filter(|last| !namespace_changed && has_tried(last, &sync, facts))
+    {
+        if last.phase != OperationPhase::Succeeded {
+            return Decision::Refuse(format!("Failed last sync attempt to [{revisions}]: {}", last.message));
+        }
+        if automated.self_heal != Some(true) {
+            return Decision::Rest;
+        }
+        let rested = facts.since_last_sync >= Duration::from_secs(heal.cap.saturating_mul(2));
+        let heals = last.operation.sync.as_ref().filter(|_| !rested).map_or(0, |sync| sync.auto_heal_attempts_count);
+        match heal.pause(heals).saturating_sub(facts.since_last_sync) {
+            Duration::ZERO => {}
+            rest => return Decision::Wait(rest),
+        }
+        sync.auto_heal_attempts_count = heals.saturating_add(1);
+        sync.resources = differing.into_iter().map(named).collect();
+    }
+
+    let wipes_out = !status.resources.is_empty() && status.resources.iter().all(|resource| resource.requires_pruning);
+    if prune && wipes_out && automated.allow_empty != Some(true) {
+        return Decision::Refuse(format!(
+            "Skipping sync attempt to [{revisions}]: auto-sync will wipe out all resources"
+        ));
+    }
+    let retry = spec.sync_policy.as_ref().and_then(|policy| policy.retry.clone());
+    let held = || Info { name: PRUNE_HELD.into(), value: "until the deletions are approved".into() };
+    Decision::Sync(Box::new(Operation {
+        sync: Some(sync),
+        initiated_by: OperationInitiator { automated: true, ..Default::default() },
+        retry: retry.unwrap_or(RetryStrategy { limit: DEFAULT_RETRIES, ..Default::default() }),
+        info: facts.prune_held.then(held).into_iter().collect(),
+    }))
+}
+
+/// Whether the last operation was already an attempt at what `sync` would deploy.
+fn has_tried(last: &OperationState, sync: &SyncOperation, facts: Facts) -> bool {
+    if facts.new_rules && last.phase != OperationPhase::Succeeded && last.message.contains("(rule: ") {
+        return false;
+    }
+    // A dry run tried nothing, and one that ended before it had a result is known by what it asked for.
+    let Some(asked) = last.operation.sync.as_ref().filter(|asked| !asked.dry_run) else { return false };
+    let Some(result) = &last.sync_result else {
+        return (&asked.revision, &asked.revisions, &asked.source, &asked.sources)
+            == (&sync.revision, &sync.revisions, &sync.source, &sync.sources);
+    };
+    let same_revisions = match &sync.source {
+        Some(_) => result.revision == sync.revision,
+        None => result.revisions == sync.revisions,
+    };
+    let same_sources = sync.source.as_ref().map_or(result.sources == sync.sources, |source| result.source == *source);
+    let released = sync.prune && last.operation.info.iter().any(|info| info.name == PRUNE_HELD);
+    (same_revisions || facts.same_manifests) && same_sources && !released
+}
+
+fn named(resource: &ResourceStatus) -> SyncOperationResource {
+    let ResourceStatus { group, kind, namespace, name, .. } = resource.clone();
+    SyncOperationResource { group, kind, namespace, name }
+}
+
+#[cfg(test)]
+mod tests {
+    use appset_crds::Application;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    const HEAL: SelfHeal = SelfHeal { fixed: 0, first: 2, factor: 3, cap: 300 };
+
+    /// Decides for an Application that drifted after a sync to revision `a`, with `change` merged in.
+    fn decide_with(change: Value, facts: Facts) -> Decision {
+        let source = json!({"repoURL": "https://git.example.com/shop.git", "path": "web"});
+        let mut app = json!({
+            "spec": {"source": source, "syncPolicy": {"automated": {"prune": true, "selfHeal": true}}},
+            "status": {
+                "sync": {"status": "OutOfSync", "revision": "a"},
+                "resources": [{"name": "drifted", "status": "OutOfSync"}, {"name": "fine", "status": "Synced"}],
+                "operationState": {
+                    "phase": "Succeeded", "operation": {"sync": {}}, "syncResult": {"revision": "a", "source": source},
+                },
+            },
+        });
+        json_patch::merge(&mut app, &change);
+        let app: Application = serde_json::from_value(app).unwrap();
+        decide(&app.spec, &app.status, facts, &HEAL)
+    }
+
+    fn synced(decision: Decision) -> SyncOperation {
+        let Decision::Sync(operation) = decision else { panic!("no sync: {decision:?}") };
+        operation.sync.unwrap()
+    }
+
+    fn no_self_heal(mut change: Value) -> Value {
+        json_patch::merge(&mut change, &json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}}));
+        change
+    }
+
+    #[test]
+    fn drift_is_healed_alone_and_only_on_request() {
+        let sync = synced(decide_with(json!({}), Facts::default()));
+        assert_eq!((sync.resources.len(), &*sync.resources[0].name, sync.auto_heal_attempts_count), (1, "drifted", 1));
+        assert_eq!(decide_with(no_self_heal(json!({})), Facts::default()), Decision::Rest);
+    }
+
+    #[test]
+    fn repeated_heals_back_off_and_start_over_after_a_rest() {
+        let third = json!({"status": {"operationState": {"operation": {"sync": {"autoHealAttemptsCount": 3}}}}});
+        let after = |seconds| Facts { since_last_sync: Duration::from_secs(seconds), ..Facts::default() };
+        assert_eq!(decide_with(third.clone(), after(1)), Decision::Wait(Duration::from_secs(17)));
+        assert_eq!(synced(decide_with(third.clone(), after(18))).auto_heal_attempts_count, 4);
+        assert_eq!(synced(decide_with(third, after(600))).auto_heal_attempts_count, 1);
+    }
+
+    #[test]
+    fn a_new_revision_source_or_namespace_metadata_syncs_everything() {
+        for change in [
+            json!({"status": {"sync": {"revision": "b"}}}),
+            json!({"spec": {"source": {"path": "other"}}}),
+            json!({"spec": {"syncPolicy": {"managedNamespaceMetadata": {}}}}),
+        ] {
+            assert_eq!(synced(decide_with(no_self_heal(change), Facts::default())).resources, []);
+        }
+    }
+
+    #[test]
+    fn a_failed_revision_is_not_tried_again() {
+        let failed = json!({"status": {"operationState": {"phase": "Failed", "message": "no"}}});
+        assert_eq!(
+            decide_with(failed, Facts::default()),
+            Decision::Refuse("Failed last sync attempt to [a]: no".into())
+        );
+    }
+
+    #[test]
+    fn everything_is_pruned_only_under_allow_empty() {
+        let mut emptied = json!({"status": {"resources": [{"status": "OutOfSync", "requiresPruning": true}]}});
+        assert!(matches!(decide_with(emptied.clone(), Facts::default()), Decision::Refuse(_)));
+        emptied["spec"] = json!({"syncPolicy": {"automated": {"allowEmpty": true}}});
+        assert!(synced(decide_with(emptied, Facts::default())).prune);
+    }
+
+    #[test]
+    fn held_prunes_wait_and_go_ahead_once_released_even_without_self_heal() {
+        let resources = json!([{"status": "OutOfSync", "requiresPruning": true}, {"status": "Synced"}]);
+        let state = json!({"operation": {"info": [{"name": PRUNE_HELD}]}});
+        let waiting = no_self_heal(json!({"status": {"resources": resources, "operationState": state}}));
+        assert_eq!(decide_with(waiting.clone(), Facts { prune_held: true, ..Facts::default() }), Decision::Rest);
+        assert!(synced(decide_with(waiting, Facts::default())).prune);
+    }
+}

@@ -1,0 +1,92 @@
+//! The deletion guard over a parent's prune of Applications and sets.
+
+use std::sync::Arc;
+
+use appset_crds::{Application, ApplicationStatus, Metadata, ResourceStatus, names};
+use appset_sync::options;
+
+use crate::api::{ObjectName, RawObject};
+use crate::guard::{self, Guard, Hold, InvalidLimit, Limit};
+use crate::hub::Hub;
+use crate::settings::Settings;
+
+/// The Applications that a resource stands for: itself, or those of its set.
+fn applications(hub: &Hub, resource: &ResourceStatus) -> Vec<Arc<RawObject>> {
+    let name = || ObjectName::new(&resource.namespace, &resource.name);
+    let mut found = match (resource.group.as_str(), resource.kind.as_str()) {
+        (names::GROUP, "Application") => hub.applications.get(&name()).into_iter().collect(),
+        (names::GROUP, "ApplicationSet") => {
+            hub.sets.get(&name()).map(|set| hub.applications.owned_by(&set.uid)).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    };
+    found.retain(|application| !application.deleting);
+    found
+}
+
+fn is_protected(hub: &Hub, resource: &ResourceStatus) -> bool {
+    let store = if resource.kind == "Application" { &hub.applications } else { &hub.sets };
+    let object = store.get(&ObjectName::new(&resource.namespace, &resource.name));
+    object.is_some_and(|object| options::annotated(&object.value(), "Prune") == Some("false"))
+}
+
+/// The Applications that a prune of a parent's `resources` would delete, each under the name that a hold gives it.
+pub fn doomed(hub: &Hub, parent: &ObjectName, resources: &[ResourceStatus]) -> Vec<(String, Arc<RawObject>)> {
+    let pruned = resources.iter().filter(|r| r.requires_pruning && r.group == names::GROUP && !is_protected(hub, r));
+    let shown =
+        |name: &ObjectName| if name.namespace == parent.namespace { name.name.clone() } else { name.to_string() };
+    let doomed = pruned.flat_map(|resource| applications(hub, resource)).map(|app| (shown(&app.name), app));
+    let mut doomed: Vec<_> = doomed.collect();
+    doomed.sort_by(|a, b| a.0.cmp(&b.0));
+    doomed
+}
+
+/// Whether a parent's automatic prune of `resources` must wait for approval. `status` is the parent's.
+pub fn hold(
+    hub: &Hub,
+    parent: &Metadata,
+    status: &ApplicationStatus,
+    resources: &[ResourceStatus],
+    default: Limit,
+) -> Result<Option<Hold>, InvalidLimit> {
+    let doomed = doomed(hub, &ObjectName::new(&parent.namespace, &parent.name), resources);
+    if doomed.is_empty() {
+        return Ok(None);
+    }
+    let present = resources.iter().map(|resource| applications(hub, resource).len()).sum();
+    // The successors that a rename creates during a hold must not dilute it.
+    let held = status.conditions.iter().find(|condition| condition.r#type == guard::DELETIONS_HELD);
+    let total = held.and_then(|held| total_in(&held.message)).map_or(present, |total| total.min(present));
+    let doomed = doomed.iter().map(|(name, app)| (name.as_str(), app.uid.as_str()));
+    Ok(Guard::new(&parent.annotations, default)?.check(doomed, total))
+}
+
+/// Reads the total back from the message of a [`Hold`].
+fn total_in(message: &str) -> Option<usize> {
+    message.split_once(" of ")?.1.split(' ').next()?.parse().ok()
+}
+
+/// Whether the deletion of this Application awaits approval, on its set or on a parent.
+pub(super) fn is_held(hub: &Hub, settings: &Settings, object: &RawObject, metadata: &Metadata) -> bool {
+    let set = metadata.controller().and_then(|owner| hub.sets.get(&ObjectName::new(&metadata.namespace, &owner.name)));
+    let held_by_parent = |child: &RawObject| {
+        let parent = settings.tracking.owner(&child.value()).map(|instance| hub.application_of(&instance));
+        let parent = parent.and_then(|name| hub.applications.get(&name));
+        let Some(parent) = parent.filter(|parent| parent.json().contains(guard::DELETIONS_HELD)) else { return false };
+        let status = parent.decode::<Application>().unwrap_or_default().status;
+        status.conditions.iter().any(|condition| condition.r#type == guard::DELETIONS_HELD)
+            && doomed(hub, &parent.name, &status.resources).iter().any(|(_, doomed)| doomed.uid == object.uid)
+    };
+    metadata.annotations.contains_key(names::DELETION_HELD) || held_by_parent(set.as_deref().unwrap_or(object))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_total_of_a_hold_is_read_back_from_its_message() {
+        let hold = Guard::default().check([("a", "1"), ("b", "2"), ("c", "3")], 4).unwrap();
+        assert_eq!(total_in(&hold.to_string()), Some(4));
+    }
+}

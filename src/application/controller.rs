@@ -1,0 +1,292 @@
+//! Decides when an Application needs a pass. Nothing runs while nothing changes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use appset_crds::{Application, SyncStatusCode, names};
+use parking_lot::Mutex;
+use tokio::sync::broadcast::error::RecvError;
+use tokio::time::MissedTickBehavior;
+
+use super::automated::SelfHeal;
+use super::operation::{self, Operations};
+use super::{Claims, Target, dependencies, pass, status};
+use crate::api::{self, ObjectName, RawObject};
+use crate::context::Context;
+use crate::guard::Limit;
+use crate::project::Project;
+use crate::queue::Queue;
+use crate::server::metrics;
+use crate::{cluster, hub};
+
+/// How the Application controller polls, heals and syncs.
+#[derive(Clone, Debug, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// How often repositories are asked for new revisions, in seconds or as a duration; 0 for never
+    #[arg(long, env = "ARGOCD_RECONCILIATION_TIMEOUT", value_name = "PERIOD", default_value = "120", value_parser = period)]
+    pub(super) app_resync: Duration,
+    /// Renew status.reconciledAt at the first poll after it is this old, even if nothing has changed
+    #[arg(long, value_name = "PERIOD", value_parser = period)]
+    pub(super) heartbeat: Option<Duration>,
+    /// How long an Application carries on at its last revision while its repository fails
+    #[arg(long = "repo-error-grace-period-seconds", env = "ARGOCD_REPO_ERROR_GRACE_PERIOD_SECONDS")]
+    #[arg(value_name = "SECONDS", default_value = "180", value_parser = period)]
+    pub(super) repository_grace: Duration,
+    #[command(flatten)]
+    pub(super) self_heal: SelfHeal,
+    #[command(flatten)]
+    operations: operation::Options,
+}
+
+fn period(text: &str) -> Result<Duration, String> {
+    text.parse().map(Duration::from_secs).or_else(|_| appset_formats::duration::parse(text).map_err(|e| e.to_string()))
+}
+
+/// What the passes share.
+pub(super) struct Controller {
+    pub context: Arc<Context>,
+    pub options: Options,
+    pub max_deletions: Limit,
+    pub operations: Operations,
+    pub claims: Claims,
+    pub dependencies: Mutex<dependencies::Graph>,
+    pub passes: Queue<ObjectName>,
+    pub polls: Queue<ObjectName>,
+    polled_at: Mutex<Instant>,
+    memos: Mutex<HashMap<ObjectName, Entry>>,
+}
+
+/// What one pass leaves for the next. All of it may be lost.
+#[derive(Clone, Default)]
+pub(super) struct Memo {
+    /// The last version of the Application that a pass has seen or written.
+    pub seen: u64,
+    /// The cluster and the project that the Application last resolved to.
+    pub server: Option<String>,
+    pub project: Option<Arc<Project>>,
+    /// The URL of each of its sources.
+    pub repositories: Vec<String>,
+    /// A pass has admitted or refused it before.
+    pub met: bool,
+    /// The project has changed since a sync was last considered.
+    pub new_rules: bool,
+    /// Since when its repository or cluster has been failing.
+    pub failing_since: Option<Instant>,
+    /// Passes in a row that ended in an error.
+    pub failures: u32,
+}
+
+#[derive(Default)]
+struct Entry {
+    running: bool,
+    memo: Memo,
+}
+
+/// Runs until it is dropped.
+pub async fn run(context: Arc<Context>, options: Options, max_deletions: Limit) {
+    let controller = Arc::new(Controller {
+        operations: Operations::new(options.operations.clone(), max_deletions),
+        context,
+        options,
+        max_deletions,
+        claims: Claims::default(),
+        dependencies: Mutex::default(),
+        passes: Queue::default(),
+        polls: Queue::default(),
+        polled_at: Mutex::new(Instant::now()),
+        memos: Mutex::default(),
+    });
+    metrics::queue("app_reconciliation_queue", &controller.passes);
+    let changes = controller.context.hub.applications.subscribe();
+    // All are noted before the first pass, so that no deletion overtakes an Application that wants its objects.
+    for object in controller.context.hub.applications.list() {
+        controller.note(&hub::Change { name: object.name.clone(), old: None, new: Some(object) });
+    }
+    tokio::join!(
+        controller.follow(changes),
+        controller.tick(),
+        controller.passes.run(|name| controller.clone().pass(name)),
+        controller.polls.run(|name| controller.clone().poll(name)),
+    );
+}
+
+impl Controller {
+    /// Revisions that were resolved at this time or later are fresh enough for an ordinary pass.
+    pub fn polled_at(&self) -> Instant {
+        *self.polled_at.lock()
+    }
+
+    async fn follow(&self, mut applications: tokio::sync::mpsc::UnboundedReceiver<hub::Change>) {
+        let Context { hub, settings, clusters, sources, .. } = &*self.context;
+        let (mut projects, mut secrets) = (hub.projects.subscribe(), hub.secrets.subscribe());
+        let (mut settings, mut clusters, mut pushes) =
+            (settings.subscribe(), clusters.subscribe(), sources.subscribe());
+        let mut batch = Vec::new();
+        loop {
+            tokio::select! {
+                Some(change) = applications.recv() => self.note(&change),
+                Some(change) = clusters.recv() => self.note_cluster(change),
+                Some(_) = projects.recv() => self.note_rules(),
+                1.. = secrets.recv_many(&mut batch, usize::MAX) => {
+                    batch.clear();
+                    self.note_rules();
+                }
+                Ok(()) = settings.changed() => self.wake_where(|_| true),
+                change = pushes.recv() => match change {
+                    Ok(change) => self.poll_where(|memo| memo.repositories.iter().any(|url| change.concerns(url))),
+                    Err(RecvError::Lagged(_)) => self.poll_where(|_| true),
+                    Err(RecvError::Closed) => return,
+                },
+            }
+        }
+    }
+
+    fn note(&self, hub::Change { name, old, new }: &hub::Change) {
+        let hub = &self.context.hub;
+        if !hub.application_namespaces.contains(&name.namespace) {
+            return;
+        }
+        let field = |object: &Option<Arc<RawObject>>, key| Some((*object.as_ref()?.fields().get(key)?).to_owned());
+        let respecified = field(old, "spec") != field(new, "spec");
+        let ordered = [old, new].into_iter().flatten().any(|object| object.json().contains(names::DEPENDS_ON));
+        let app = new.as_ref().filter(|_| respecified || ordered).and_then(|new| new.decode::<Application>().ok());
+
+        if let Some(app) = app.as_ref().filter(|app| respecified && !app.metadata.is_deleting())
+            && let Ok(cluster) = self.context.clusters.resolve(&app.spec.destination)
+        {
+            self.claims.expect(name, &cluster.server);
+        }
+        if new.as_ref().is_none_or(|new| new.deleting) {
+            self.claims.withdraw(name);
+        }
+
+        let mut graph = self.dependencies.lock();
+        graph.needed_by(name).for_each(|dependent| self.passes.add(dependent.clone()));
+        if ordered {
+            let is_deleting = |needed: &&ObjectName| hub.applications.get(needed).is_some_and(|needed| needed.deleting);
+            graph.needs(name).iter().filter(is_deleting).for_each(|needed| self.passes.add(needed.clone()));
+            let mut needs = app.map(|app| dependencies::named(&app.metadata)).unwrap_or_default();
+            needs.retain(|needed| dependencies::may_name(name, needed, &hub.namespace));
+            graph.set(name, needs);
+        }
+
+        // The echo of a pass's own write needs no pass. One that is running checks for news when it ends.
+        let memos = self.memos.lock();
+        let is_echo = |entry: &Entry| new.as_ref().is_some_and(|new| entry.running || entry.memo.seen >= new.version);
+        if respecified || !memos.get(name).is_some_and(is_echo) {
+            self.passes.add(name.clone());
+        }
+    }
+
+    fn note_cluster(&self, change: cluster::Change) {
+        match change {
+            cluster::Change::Live(instance) => self.passes.add(self.context.hub.application_of(&instance)),
+            cluster::Change::Cluster { server } => self.wake_where(|memo| memo.server.as_ref() == Some(&server)),
+            cluster::Change::Secret { old, new } => {
+                let concerns = |server: &String| old.iter().chain(&new).any(|secret| secret.server == *server);
+                self.wake_where(|memo| memo.server.as_ref().is_none_or(concerns));
+            }
+        }
+    }
+
+    /// A project, or a Secret that may be scoped to one, has changed.
+    fn note_rules(&self) {
+        let is_current = |project: &Arc<Project>| {
+            self.context.projects.get(project.name()).is_ok_and(|current| Arc::ptr_eq(project, &current))
+        };
+        self.wake_where(|memo| !memo.project.as_ref().is_some_and(is_current));
+    }
+
+    fn wake_where(&self, wanted: impl Fn(&Memo) -> bool) {
+        // What a running pass has resolved is not in its memo yet.
+        for (name, _) in self.memos.lock().iter().filter(|(_, entry)| entry.running || wanted(&entry.memo)) {
+            self.passes.add(name.clone());
+        }
+    }
+
+    async fn pass(self: Arc<Self>, name: ObjectName) {
+        let (hub, started) = (&self.context.hub, Instant::now());
+        let mut memo = {
+            let mut memos = self.memos.lock();
+            let entry = memos.entry(name.clone()).or_default();
+            entry.running = true;
+            entry.memo.clone()
+        };
+        let Some(object) = hub.applications.get(&name).filter(|_| hub.application_namespaces.contains(&name.namespace))
+        else {
+            self.release(&name);
+            self.memos.lock().remove(&name);
+            // It may have been made again just now, while it counted as running.
+            if hub.application_namespaces.contains(&name.namespace) && hub.applications.get(&name).is_some() {
+                self.passes.add(name);
+            }
+            return;
+        };
+        if let Some(delay) = Box::pin(pass::run(&self, object, &mut memo)).await {
+            self.passes.add_after(name.clone(), delay);
+        }
+        self.claims.settle(&name, started);
+        metrics::application_pass(&name.namespace, memo.server.as_deref().unwrap_or_default(), started.elapsed());
+
+        let mut memos = self.memos.lock();
+        if hub.applications.get(&name).is_none_or(|object| object.version > memo.seen) {
+            self.passes.add(name.clone());
+        }
+        memos.insert(name, Entry { running: false, memo });
+    }
+
+    /// Lets go of all that is kept for an Application that is gone, or is not this replica's.
+    pub fn release(&self, name: &ObjectName) {
+        self.claims.withdraw(name);
+        self.operations.forget(name);
+        self.context.clusters.release(&self.context.hub.instance(name));
+    }
+
+    async fn tick(&self) {
+        if self.options.app_resync.is_zero() {
+            return;
+        }
+        let mut ticks = tokio::time::interval(self.options.app_resync);
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        ticks.tick().await;
+        loop {
+            ticks.tick().await;
+            *self.polled_at.lock() = Instant::now();
+            self.poll_where(|_| true);
+        }
+    }
+
+    fn poll_where(&self, wanted: impl Fn(&Memo) -> bool) {
+        for (name, _) in self.memos.lock().iter().filter(|(_, entry)| wanted(&entry.memo)) {
+            self.polls.add(name.clone());
+        }
+    }
+
+    /// Asks for a pass unless the Application is in sync at the revisions that its sources have now.
+    async fn poll(self: Arc<Self>, name: ObjectName) {
+        let context = &*self.context;
+        let decoded = context.hub.applications.get(&name).and_then(|object| Some((object.decode().ok()?, object)));
+        let Some(target) = decoded.and_then(|(app, object)| Target::new(context, object, app).ok()) else { return };
+        if context.replicas.hold(Some(&target.cluster.server)).is_none() {
+            return;
+        }
+        let Application { spec, status, .. } = &target.app;
+        let revisions = target.resolve(context, &spec.effective_sources(), self.polled_at()).await;
+        let moved =
+            revisions.as_ref().is_ok_and(|now| now.iter().map(|r| r.as_str()).ne(status::revisions(&status.sync)));
+        if moved && !target.object.deleting {
+            self.claims.expect(&name, &target.cluster.server);
+        }
+        let unsettled = revisions.is_err() || status.sync.status != SyncStatusCode::Synced;
+        let recovered = self.memos.lock().get(&name).is_some_and(|entry| entry.memo.failing_since.is_some());
+        if moved || unsettled || recovered || self.heartbeat_is_due(status.reconciled_at.as_deref()) {
+            self.passes.add(name);
+        }
+    }
+
+    pub fn heartbeat_is_due(&self, reconciled_at: Option<&str>) -> bool {
+        self.options.heartbeat.is_some_and(|period| reconciled_at.and_then(api::age).is_some_and(|age| age >= period))
+    }
+}

@@ -1,0 +1,243 @@
+//! The one writer of what the controller owns in an Application. The spec is never among it.
+
+use std::sync::Arc;
+
+use appset_crds::{Application, ApplicationCondition, ApplicationStatus, Operation, OperationPhase};
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation};
+use serde_json::{Map, Value};
+
+use crate::api::{self, ApiError, RawObject, WriteOptions};
+use crate::hub::Store;
+
+const TRIES: usize = 5;
+/// A message that quotes a whole manifest must not make the Application too large to store.
+const MESSAGE_BYTES: usize = 8192;
+
+/// Changes to an Application that reach the server with [`Draft::save`].
+pub struct Draft {
+    /// The status as it should be.
+    pub status: ApplicationStatus,
+    /// The operation as it should be.
+    pub operation: Option<Operation>,
+    finalizers: Vec<String>,
+    dropped_annotations: Vec<&'static str>,
+    store: Store,
+    stored: Arc<RawObject>,
+    saved: Saved,
+    overtaken: bool,
+}
+
+/// What the server holds, as far as this draft has changed it.
+struct Saved {
+    status: ApplicationStatus,
+    operation: Option<Operation>,
+    finalizers: Vec<String>,
+}
+
+/// Why a draft was not saved.
+#[derive(Debug, thiserror::Error)]
+pub enum SaveError {
+    /// Somebody changed what the draft was based on, or the Application is gone. Another pass follows by itself.
+    #[error("the Application changed meanwhile")]
+    Superseded,
+    /// The write failed.
+    #[error("cannot write the Application's status: {0}")]
+    Api(#[from] ApiError),
+}
+
+impl Draft {
+    /// Starts from `app`, which is `stored` decoded.
+    pub fn new(store: &Store, stored: Arc<RawObject>, app: &Application) -> Self {
+        let Application { status, operation, metadata, .. } = app;
+        Self {
+            status: status.clone(),
+            operation: operation.clone(),
+            finalizers: metadata.finalizers.clone(),
+            dropped_annotations: Vec::new(),
+            store: store.clone(),
+            stored,
+            saved: Saved {
+                status: status.clone(),
+                operation: operation.clone(),
+                finalizers: metadata.finalizers.clone(),
+            },
+            overtaken: false,
+        }
+    }
+
+    /// The Application as last read or written, which events can be about.
+    pub fn object(&self) -> &Arc<RawObject> {
+        &self.stored
+    }
+
+    /// The finalizers as they should be.
+    pub fn finalizers(&self) -> &[String] {
+        &self.finalizers
+    }
+
+    /// Adds a finalizer that is not there yet.
+    pub fn add_finalizer(&mut self, finalizer: &str) {
+        if !self.finalizers.iter().any(|present| present == finalizer) {
+            self.finalizers.push(finalizer.to_owned());
+        }
+    }
+
+    /// Removes a finalizer.
+    pub fn remove_finalizer(&mut self, finalizer: &str) {
+        self.finalizers.retain(|present| present != finalizer);
+    }
+
+    /// Removes an annotation that has been acted on.
+    pub(super) fn drop_annotation(&mut self, key: &'static str) {
+        self.dropped_annotations.push(key);
+    }
+
+    /// Replaces the conditions of one type by one with this message, or by none.
+    pub fn set_condition(&mut self, kind: &str, message: Option<String>) {
+        self.set_conditions(|other| other == kind, message.map(|message| ApplicationCondition::new(kind, message)));
+    }
+
+    /// Replaces the conditions whose type is `replaced`. One that was already saved keeps its time.
+    pub fn set_conditions(
+        &mut self,
+        replaced: impl Fn(&str) -> bool,
+        new: impl IntoIterator<Item = ApplicationCondition>,
+    ) {
+        let conditions = &mut self.status.conditions;
+        conditions.retain(|condition| !replaced(&condition.r#type));
+        for mut condition in new {
+            condition.message.truncate(condition.message.floor_char_boundary(MESSAGE_BYTES));
+            let same =
+                |saved: &&ApplicationCondition| saved.r#type == condition.r#type && saved.message == condition.message;
+            let since =
+                self.saved.status.conditions.iter().find(same).and_then(|saved| saved.last_transition_time.clone());
+            conditions
+                .push(ApplicationCondition { last_transition_time: since.or_else(|| Some(api::now())), ..condition });
+        }
+        conditions.sort_by(|a, b| (&a.r#type, &a.message).cmp(&(&b.r#type, &b.message)));
+        conditions.dedup();
+    }
+
+    /// Whether the status differs from the saved one.
+    pub(super) fn has_new_status(&self) -> bool {
+        self.status != self.saved.status
+    }
+
+    /// The version whose every change this draft's pass has seen, unless somebody else wrote meanwhile.
+    pub(super) fn seen_version(&self) -> Option<u64> {
+        (!self.overtaken).then_some(self.stored.version)
+    }
+
+    /// Writes what has changed, if anything has.
+    pub async fn save(&mut self) -> Result<(), SaveError> {
+        let mut terminated = false;
+        for _ in 0..TRIES {
+            let patch = self.patch();
+            if patch.is_empty() {
+                return if terminated { Err(SaveError::Superseded) } else { Ok(()) };
+            }
+            match self.store.patch_unchanged(&self.stored, patch, WriteOptions::default()).await {
+                Ok(stored) => {
+                    self.stored = stored;
+                    self.dropped_annotations.clear();
+                    let (status, operation, finalizers) =
+                        (self.status.clone(), self.operation.clone(), self.finalizers.clone());
+                    self.saved = Saved { status, operation, finalizers };
+                    return if terminated { Err(SaveError::Superseded) } else { Ok(()) };
+                }
+                Err(error) if error.is_conflict() => terminated |= self.rebase().await?,
+                Err(error) if error.is_not_found() => break,
+                // A patch whose paths no longer exist is refused before its version is looked at.
+                Err(error) if error.code() == Some(422) && self.is_stale().await? => {
+                    terminated |= self.rebase().await?
+                }
+                Err(error) => return Err(error.into()),
+            }
+        }
+        self.overtaken = true;
+        Err(SaveError::Superseded)
+    }
+
+    async fn is_stale(&self) -> Result<bool, ApiError> {
+        Ok(self.store.reload(&self.stored.name).await?.is_none_or(|stored| stored.version != self.stored.version))
+    }
+
+    /// Moves the draft onto what somebody else wrote. True if that was a request to terminate the running operation,
+    /// whose results so far are still worth saving.
+    async fn rebase(&mut self) -> Result<bool, SaveError> {
+        self.overtaken = true;
+        let stored = self.store.reload(&self.stored.name).await?;
+        let stored = stored.filter(|stored| stored.uid == self.stored.uid).ok_or(SaveError::Superseded)?;
+        let theirs: Application = stored.decode().map_err(|_| SaveError::Superseded)?;
+
+        let starts_operation = self.operation.is_some() && self.saved.operation.is_none();
+        if starts_operation || theirs.operation != self.saved.operation {
+            return Err(SaveError::Superseded);
+        }
+        let terminating =
+            theirs.status.operation_state.as_ref().is_some_and(|s| s.phase == OperationPhase::Terminating);
+        let terminated = terminating && theirs.status.operation_state != self.saved.status.operation_state;
+        if let Some(ours) = self.status.operation_state.as_mut().filter(|ours| terminated && !ours.phase.is_completed())
+        {
+            ours.phase = OperationPhase::Terminating;
+        }
+
+        let before = std::mem::replace(&mut self.saved.finalizers, theirs.metadata.finalizers.clone());
+        let ours = std::mem::replace(&mut self.finalizers, theirs.metadata.finalizers);
+        self.finalizers.retain(|finalizer| ours.contains(finalizer) || !before.contains(finalizer));
+        // The server refuses a new finalizer on an object that is being deleted.
+        for added in ours.iter().filter(|finalizer| !stored.deleting && !before.contains(finalizer)) {
+            self.add_finalizer(added);
+        }
+        // A refresh that was asked for meanwhile has not been made yet.
+        self.dropped_annotations.clear();
+        self.stored = stored;
+        Ok(terminated)
+    }
+
+    fn patch(&self) -> Patch {
+        let mut patch = Vec::new();
+        if self.has_new_status() {
+            // Field by field, so that the hydrator's part and fields from a newer Argo CD stay as they are.
+            let (mut before, after) = (fields(&self.saved.status), fields(&self.status));
+            let stored =
+                self.stored.fields().get("status").and_then(|text| serde_json::from_str::<Map<_, _>>(text).ok());
+            if stored.is_none() {
+                patch.push(set(&["status"], Value::Object(Map::new())));
+            }
+            let stored = stored.unwrap_or_default();
+            for (key, value) in after {
+                if before.remove(&key).as_ref() != Some(&value) || !stored.contains_key(&key) {
+                    patch.push(set(&["status", &key], value));
+                }
+            }
+            patch.extend(before.keys().filter(|key| stored.contains_key(*key)).map(|key| remove(&["status", key])));
+        }
+        match &self.operation {
+            unchanged if *unchanged == self.saved.operation => {}
+            Some(operation) => patch.push(set(&["operation"], Value::Object(fields(operation)))),
+            None => patch.push(remove(&["operation"])),
+        }
+        if self.finalizers != self.saved.finalizers {
+            patch.push(set(&["metadata", "finalizers"], self.finalizers.clone().into()));
+        }
+        patch.extend(self.dropped_annotations.iter().map(|key| remove(&["metadata", "annotations", key])));
+        Patch(patch)
+    }
+}
+
+fn fields(record: &impl serde::Serialize) -> Map<String, Value> {
+    match serde_json::to_value(record) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}
+
+fn set(path: &[&str], value: Value) -> PatchOperation {
+    PatchOperation::Add(AddOperation { path: PointerBuf::from_tokens(path.iter().copied()), value })
+}
+
+fn remove(path: &[&str]) -> PatchOperation {
+    PatchOperation::Remove(RemoveOperation { path: PointerBuf::from_tokens(path.iter().copied()) })
+}

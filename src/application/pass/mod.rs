@@ -1,0 +1,155 @@
+//! One pass over one Application: admit it, find out how it stands, act, and save.
+
+mod observe;
+mod removal;
+mod report;
+mod start;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use appset_crds::{Application, ApplicationCondition, HealthStatusCode, SyncStatusCode, names};
+
+use super::controller::{Controller, Memo};
+use super::operation::{self, Progress};
+use super::{Draft, SaveError, Target, TargetError, status};
+use crate::api::{self, RawObject};
+
+/// How soon to look again at something that sends no event and is about to change.
+const RECHECK: Duration = Duration::from_millis(250);
+
+/// Runs a pass, and says when the next is due even if nothing changes.
+pub(super) async fn run(controller: &Controller, object: Arc<RawObject>, memo: &mut Memo) -> Option<Duration> {
+    let context = &*controller.context;
+    memo.seen = object.version;
+    let app: Application = match object.decode() {
+        Ok(app) => app,
+        Err(error) => return report::unreadable(&context.hub, &object, &error).await,
+    };
+    memo.server = context.clusters.resolve(&app.spec.destination).ok().map(|cluster| cluster.server.clone());
+    memo.repositories = app.spec.effective_sources().iter().map(|source| source.repo_url.clone()).collect();
+    let skipped =
+        app.metadata.annotation(names::SKIP_RECONCILE).is_some_and(|value| value.eq_ignore_ascii_case("true"));
+    let Some(_hold) = context.replicas.hold(memo.server.as_deref()).filter(|_| !skipped) else {
+        controller.release(&object.name);
+        return None;
+    };
+
+    let mut pass = Pass { controller, memo, due: None, failed: false };
+    let outcome = if object.deleting {
+        pass.remove(object.clone(), app).await
+    } else {
+        match Target::new(context, object.clone(), app) {
+            Ok(target) => pass.reconcile(target).await,
+            Err(error) => pass.refuse(object.clone(), &error).await,
+        }
+    };
+    match outcome {
+        Ok(()) => {}
+        Err(SaveError::Superseded) => pass.again_in(Duration::ZERO),
+        Err(error) => {
+            tracing::warn!(application = %object.name, %error, "the pass failed");
+            pass.failed = true;
+        }
+    }
+    if pass.failed {
+        pass.again_in(Duration::from_secs(1 << pass.memo.failures.min(8)));
+    }
+    pass.memo.failures = if pass.failed { pass.memo.failures.saturating_add(1) } else { 0 };
+    pass.due
+}
+
+struct Pass<'a> {
+    controller: &'a Controller,
+    memo: &'a mut Memo,
+    due: Option<Duration>,
+    /// Something went wrong that may pass by itself.
+    failed: bool,
+}
+
+impl Pass<'_> {
+    fn again_in(&mut self, delay: Duration) {
+        self.due = Some(self.due.map_or(delay, |due| due.min(delay)));
+    }
+
+    fn draft(&self, object: Arc<RawObject>, app: &Application) -> Draft {
+        Draft::new(&self.controller.context.hub.applications, object, app)
+    }
+
+    async fn reconcile(&mut self, mut target: Target) -> Result<(), SaveError> {
+        let former = self.memo.project.replace(target.project.clone());
+        self.memo.new_rules |= former.is_none_or(|former| !Arc::ptr_eq(&former, &target.project)) && self.memo.met;
+        self.memo.met = true;
+        target.hard = target.app.metadata.annotation(names::REFRESH) == Some("hard");
+        let desired = self.desired(&target).await;
+        target.hard = false;
+        // Only now, and only if the repository answers: a silent one must not use up the cluster's slots.
+        let _slot = match desired.rendered {
+            Ok(_) => target.cluster.slot().await,
+            Err(_) => None,
+        };
+        Box::pin(self.act(&target, &desired)).await
+    }
+
+    async fn act(&mut self, target: &Target, desired: &observe::Desired) -> Result<(), SaveError> {
+        let Controller { context, operations, claims, .. } = self.controller;
+        let mut draft = self.draft(target.object.clone(), &target.app);
+        draft.set_condition(ApplicationCondition::INVALID_SPEC_ERROR, None);
+
+        let running = draft.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_completed());
+        let drives = running || {
+            let compared = self.observe(target, desired, &mut draft).await;
+            self.start(target, desired, &mut draft, compared).await
+        };
+        if drives {
+            let progress = operations.drive(context, target, &mut draft, claims).await?;
+            self.observe(target, desired, &mut draft).await;
+            match progress {
+                Progress::Waiting(delay) => delay.into_iter().for_each(|delay| self.again_in(delay)),
+                // A newer revision may be waiting, or the failure needs its condition.
+                Progress::Finished if draft.status.sync.status == SyncStatusCode::OutOfSync => {
+                    self.again_in(Duration::ZERO)
+                }
+                Progress::Finished => {}
+            }
+        }
+        self.finish(&target.app, draft).await
+    }
+
+    async fn refuse(&mut self, object: Arc<RawObject>, error: &TargetError) -> Result<(), SaveError> {
+        let app: Application = object.decode().unwrap_or_default();
+        let mut draft = self.draft(object.clone(), &app);
+        let (kind, lasting) = match error {
+            // A typo in argocd-cm says nothing about what this Application wants, and pauses its sync.
+            TargetError::Settings(_) => (ApplicationCondition::COMPARISON_ERROR, false),
+            _ => (ApplicationCondition::INVALID_SPEC_ERROR, true),
+        };
+        if lasting {
+            self.controller.release(&object.name);
+            operation::fail(&self.controller.context, &app, &mut draft, &error.to_string()).await;
+        }
+        (self.memo.project, self.memo.met) = (None, true);
+        draft.set_conditions(|_| true, [ApplicationCondition::new(kind, error.to_string())]);
+        status::set_sync(&mut draft.status, &app.spec, SyncStatusCode::Unknown, &[]);
+        status::set_health(&mut draft.status, HealthStatusCode::Unknown);
+        status::doubt(&mut draft.status.resources);
+        self.finish(&app, draft).await
+    }
+
+    /// Saves the draft, and tells of what has changed since `before`.
+    async fn finish(&mut self, before: &Application, mut draft: Draft) -> Result<(), SaveError> {
+        let hub = &self.controller.context.hub;
+        let asked = before.metadata.annotations.contains_key(names::REFRESH);
+        if asked && draft.seen_version().is_some() {
+            draft.drop_annotation(names::REFRESH);
+        }
+        if asked || draft.has_new_status() || self.controller.heartbeat_is_due(draft.status.reconciled_at.as_deref()) {
+            draft.status.reconciled_at = Some(api::now());
+            draft.status.controller_namespace.clone_from(&hub.namespace);
+        }
+        draft.save().await?;
+        self.memo.seen = draft.seen_version().unwrap_or(self.memo.seen);
+        report::transitions(hub, draft.object(), &before.status, &draft.status);
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! Finds out how an Application stands, and notes it in the draft.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use appset_crds::{ApplicationCondition, HealthStatusCode, OwnerReference, SyncStatusCode, names};
+
+use super::Pass;
+use crate::api::ObjectName;
+use crate::application::compare::{self, Comparison};
+use crate::application::{Draft, RenderError, Target, deletion, status};
+use crate::source::{Rendered, Revision};
+
+/// How long a cluster may fail before its Applications say so. An API server's restart then costs no writes.
+const CLUSTER_GRACE: Duration = Duration::from_secs(15);
+
+/// What the spec's sources give now.
+pub(super) struct Desired {
+    /// Empty if they could not be resolved.
+    pub revisions: Vec<Revision>,
+    pub rendered: Result<Arc<Rendered>, RenderError>,
+    /// The repository is failing, and these are the revisions of the last comparison.
+    stale: bool,
+}
+
+/// The conditions that a comparison sets and clears.
+fn is_comparisons(kind: &str) -> bool {
+    kind == ApplicationCondition::COMPARISON_ERROR || kind.ends_with("Warning")
+}
+
+impl Pass<'_> {
+    pub(super) async fn desired(&mut self, target: &Target) -> Desired {
+        let (context, app) = (&*self.controller.context, &target.app);
+        let sources = app.spec.effective_sources();
+        let running = app.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_completed());
+        // Whoever has just changed a source or asked for a sync expects what the repository holds now.
+        let asked = app.metadata.annotations.contains_key(names::REFRESH)
+            || !status::describes(&app.status.sync, &app.spec)
+            || (app.operation.is_some() && !running);
+        let since = if asked { Instant::now() } else { self.controller.polled_at() };
+
+        let error = match target.resolve(context, &sources, since).await {
+            Ok(revisions) => {
+                return Desired {
+                    rendered: target.render(context, &sources, &revisions).await,
+                    revisions,
+                    stale: false,
+                };
+            }
+            Err(error) => error,
+        };
+        if !asked && self.is_within(self.controller.options.repository_grace, target) {
+            let last = status::revisions(&app.status.sync).into_iter().map(|revision| revision.to_owned().into());
+            let revisions: Vec<Revision> = last.collect();
+            if let rendered @ Ok(_) = target.render(context, &sources, &revisions).await {
+                return Desired { revisions, rendered, stale: true };
+            }
+        }
+        Desired { revisions: Vec::new(), rendered: Err(error), stale: false }
+    }
+
+    /// Whether a failure is young enough to keep quiet about, in an Application whose status is worth keeping.
+    fn is_within(&mut self, grace: Duration, target: &Target) -> bool {
+        let sync = &target.app.status.sync;
+        let left = grace.saturating_sub(self.memo.failing_since.get_or_insert_with(Instant::now).elapsed());
+        let within =
+            !left.is_zero() && sync.status != SyncStatusCode::Unknown && status::describes(sync, &target.app.spec);
+        if within {
+            self.again_in(left);
+        }
+        within
+    }
+
+    /// True if the draft now holds a whole comparison.
+    pub(super) async fn observe(&mut self, target: &Target, desired: &Desired, draft: &mut Draft) -> bool {
+        let context = &*self.controller.context;
+        // Without manifests the live objects still have a health.
+        let nothing = Rendered::default();
+        let comparison = compare::compare(context, target, desired.rendered.as_deref().unwrap_or(&nothing)).await;
+        let (error, health) = match (&desired.rendered, comparison) {
+            (Ok(rendered), Ok(comparison)) => {
+                if !desired.stale {
+                    self.memo.failing_since = None;
+                }
+                status::set_source_types(&mut draft.status, &target.app.spec, rendered);
+                self.note(target, &desired.revisions, comparison, draft);
+                return true;
+            }
+            (Ok(_), Err(error))
+                if matches!(error, compare::Error::Cluster(_)) && self.is_within(CLUSTER_GRACE, target) =>
+            {
+                self.failed = true;
+                return false;
+            }
+            (Ok(_), Err(error)) => (format!("Failed to compare: {error}"), HealthStatusCode::Unknown),
+            (Err(error), live) => (
+                format!("Failed to load target state: {error}"),
+                live.map_or(HealthStatusCode::Unknown, |live| live.health),
+            ),
+        };
+        self.failed = true;
+        draft
+            .set_conditions(is_comparisons, [ApplicationCondition::new(ApplicationCondition::COMPARISON_ERROR, error)]);
+        status::set_sync(&mut draft.status, &target.app.spec, SyncStatusCode::Unknown, &desired.revisions);
+        status::set_health(&mut draft.status, health);
+        status::doubt(&mut draft.status.resources);
+        false
+    }
+
+    /// Whether another Application or a rolling step goes by this one's health.
+    fn is_awaited(&self, Target { name, app, .. }: &Target) -> bool {
+        let rolls = |owner: &OwnerReference| {
+            let set = self.controller.context.hub.sets.get(&ObjectName::new(&name.namespace, &owner.name));
+            set.is_some_and(|set| set.json().contains(r#""type":"RollingSync""#))
+        };
+        self.controller.dependencies.lock().needed_by(name).next().is_some()
+            || app.metadata.controller().is_some_and(rolls)
+    }
+
+    fn note(&self, target: &Target, revisions: &[Revision], mut comparison: Comparison, draft: &mut Draft) {
+        let Target { name, app, cluster, .. } = target;
+        if self.is_awaited(target) {
+            comparison.mark_awaited();
+        }
+        if compare::namespace_metadata_changed(&app.spec, &draft.status) {
+            comparison.sync = SyncStatusCode::OutOfSync;
+        }
+        // Wanting an object that its project forbids must not let an Application shield it from its owner's prune.
+        let wanted = comparison.resources.iter().filter(|resource| resource.desired.is_some() && resource.permitted);
+        self.controller.claims.set(name, &cluster.server, wanted.map(|resource| &resource.key));
+
+        deletion::guard(draft, &comparison);
+        draft.status.resources = comparison.statuses();
+        status::set_sync(&mut draft.status, &app.spec, comparison.sync, revisions);
+        status::set_health(&mut draft.status, comparison.health);
+        draft.set_conditions(is_comparisons, comparison.conditions);
+
+        // Argo CD 3.4's CRD drops this field, so it alone is no reason to write.
+        let mut summary = comparison.summary;
+        let is_parent = std::mem::replace(&mut summary.is_app_of_apps, draft.status.summary.is_app_of_apps);
+        draft.status.summary = summary;
+        if draft.has_new_status() {
+            draft.status.summary.is_app_of_apps = is_parent;
+        }
+    }
+}

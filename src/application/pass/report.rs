@@ -1,0 +1,59 @@
+//! Events about an Application.
+
+use std::time::Duration;
+
+use appset_crds::{ApplicationCondition, ApplicationStatus, SyncStatusCode};
+use serde_json::json;
+
+use super::start::WAITING_FOR_SYNC_WINDOW;
+use crate::api::{self, Patch, RawObject, WriteOptions};
+use crate::guard::DELETIONS_HELD;
+use crate::hub::Hub;
+
+/// The conditions whose appearance is a Warning. A failed sync has its own event.
+const WARNED: [&str; 4] = [
+    ApplicationCondition::INVALID_SPEC_ERROR,
+    ApplicationCondition::COMPARISON_ERROR,
+    DELETIONS_HELD,
+    WAITING_FOR_SYNC_WINDOW,
+];
+
+/// Tells of what a saved pass changed. An Application's first status is no transition.
+pub(super) fn transitions(hub: &Hub, object: &RawObject, before: &ApplicationStatus, after: &ApplicationStatus) {
+    if before.reconciled_at.is_some() {
+        let changed = |what: &str, before: &str, after: &str| {
+            if before != after {
+                hub.events.normal(object, "ResourceUpdated", format!("Updated {what} status: {before} -> {after}"));
+            }
+        };
+        changed("sync", before.sync.status.as_str(), after.sync.status.as_str());
+        changed("health", before.health.status.as_str(), after.health.status.as_str());
+    }
+    for condition in after.conditions.iter().filter(|condition| !before.conditions.contains(condition)) {
+        if let Some(reason) = WARNED.into_iter().find(|kind| *kind == condition.r#type) {
+            hub.events.warning(object, reason, &condition.message);
+        }
+    }
+}
+
+/// Reports an Application with a field of the wrong type, which a lenient CRD let in. Returns when to try again.
+pub(super) async fn unreadable(hub: &Hub, object: &RawObject, error: &serde_json::Error) -> Option<Duration> {
+    let kind = ApplicationCondition::INVALID_SPEC_ERROR;
+    // serde_json ends with a position in the stored text, which this very write would move.
+    let error = error.to_string();
+    let message =
+        format!("cannot read the Application: {}", error.rsplit_once(" at line ").map_or(&*error, |(e, _)| e));
+    if object.value()["status"]["conditions"][0]["message"] == message {
+        return None;
+    }
+    let condition = json!({"type": kind, "message": message, "lastTransitionTime": api::now()});
+    let patch = json!({"status": {"conditions": [condition], "sync": {"status": SyncStatusCode::Unknown}}});
+    match hub.applications.patch(&object.name, Patch::Merge(&patch), WriteOptions::default()).await {
+        Ok(_) => hub.events.warning(object, kind, message),
+        Err(error) => {
+            tracing::warn!(application = %object.name, %error, "{message}");
+            return Some(Duration::from_secs(60));
+        }
+    }
+    None
+}

@@ -1,0 +1,171 @@
+//! Whether an operation starts now: the sync policy, then everything that may make an automatic sync wait.
+
+use std::time::Duration;
+
+use appset_crds::{Application, ApplicationCondition, Operation, names};
+use jiff::Timestamp;
+
+use super::observe::Desired;
+use super::{Pass, RECHECK};
+use crate::api;
+use crate::application::automated::{self, Decision, Facts};
+use crate::application::{Draft, Target, WAITING_FOR_DEPENDENCIES, children, dependencies, status};
+use crate::guard::{self, DELETIONS_HELD};
+use crate::project::Attempt;
+use crate::source::Revision;
+
+/// The type of the condition that says that a sync window holds an automatic sync.
+pub(super) const WAITING_FOR_SYNC_WINDOW: &str = "WaitingForSyncWindow";
+
+/// The conditions that this step owns.
+#[derive(Default)]
+struct Reasons(Vec<ApplicationCondition>);
+
+impl Reasons {
+    const KINDS: [&str; 4] =
+        [ApplicationCondition::SYNC_ERROR, DELETIONS_HELD, WAITING_FOR_DEPENDENCIES, WAITING_FOR_SYNC_WINDOW];
+
+    fn add(&mut self, kind: &str, message: impl ToString) {
+        self.0.push(ApplicationCondition::new(kind, message.to_string()));
+    }
+}
+
+impl Pass<'_> {
+    /// True if the draft now has an operation to drive. `compared` says whether its comparison is fresh.
+    pub(super) async fn start(
+        &mut self,
+        target: &Target,
+        desired: &Desired,
+        draft: &mut Draft,
+        compared: bool,
+    ) -> bool {
+        let mut reasons = Reasons::default();
+        let starts = match &draft.operation {
+            Some(asked) if !asked.initiated_by.automated => return true,
+            // A rolling sync asked for it, which is automatic too.
+            Some(_) => {
+                self.prune_is_held(target, draft, &mut reasons);
+                self.dependencies_are_met(target, draft, &mut reasons)
+            }
+            None if !compared => return false,
+            None => {
+                draft.operation = self.automatic(target, desired, draft, &mut reasons).await;
+                draft.operation.is_some()
+            }
+        };
+        draft.set_conditions(|kind| Reasons::KINDS.contains(&kind), reasons.0);
+        starts
+    }
+
+    async fn automatic(
+        &mut self,
+        target: &Target,
+        desired: &Desired,
+        draft: &Draft,
+        why: &mut Reasons,
+    ) -> Option<Operation> {
+        let (controller, app) = (self.controller, &target.app);
+        let prunes = app.spec.automated()?.prune == Some(true);
+        let last = draft.status.operation_state.as_ref();
+        let facts = Facts {
+            prune_held: prunes && self.prune_is_held(target, draft, why),
+            same_manifests: self.renders_as_last_synced(target, desired, draft).await,
+            new_rules: self.memo.new_rules,
+            since_last_sync: last.and_then(|last| api::age(last.finished_at.as_deref()?)).unwrap_or_default(),
+        };
+        let operation = match automated::decide(&app.spec, &draft.status, facts, &controller.options.self_heal) {
+            Decision::Sync(operation) => *operation,
+            Decision::Rest => {
+                self.memo.new_rules = false;
+                return None;
+            }
+            Decision::Refuse(message) => {
+                why.add(ApplicationCondition::SYNC_ERROR, message);
+                return None;
+            }
+            Decision::Wait(delay) => {
+                self.again_in(delay);
+                return None;
+            }
+        };
+        if children::is_held(&controller.context.hub, &target.settings, &target.object, &app.metadata)
+            || !self.window_is_open(target, why)
+            || !self.dependencies_are_met(target, draft, why)
+        {
+            return None;
+        }
+        let would_prune = prunes && !facts.prune_held && draft.status.resources.iter().any(|r| r.requires_pruning);
+        if would_prune && !controller.claims.are_known(&target.cluster.server, &target.name) {
+            self.again_in(RECHECK);
+            return None;
+        }
+        self.memo.new_rules = false;
+        Some(operation)
+    }
+
+    fn prune_is_held(&self, target: &Target, draft: &Draft, why: &mut Reasons) -> bool {
+        let (hub, limit) = (&self.controller.context.hub, self.controller.max_deletions);
+        match children::hold(hub, &target.app.metadata, &draft.status, &draft.status.resources, limit) {
+            Ok(None) => return false,
+            Ok(Some(hold)) => why.add(DELETIONS_HELD, hold),
+            Err(error) => {
+                why.add(ApplicationCondition::SYNC_ERROR, format!("annotation {}: {error}", names::MAX_DELETIONS))
+            }
+        }
+        true
+    }
+
+    /// Under `manifest-generate-paths`, a commit that leaves the manifests alone is no reason to sync.
+    async fn renders_as_last_synced(&self, target: &Target, desired: &Desired, draft: &Draft) -> bool {
+        let synced = draft.status.operation_state.as_ref().and_then(|last| last.sync_result.as_ref());
+        let declared = target.app.metadata.annotations.contains_key(names::MANIFEST_GENERATE_PATHS);
+        let differs = draft.status.sync.status == appset_crds::SyncStatusCode::OutOfSync;
+        let (Some(synced), Ok(now), true) = (synced, &desired.rendered, declared && differs) else { return false };
+        let revisions =
+            if synced.revisions.is_empty() { std::slice::from_ref(&synced.revision) } else { &synced.revisions };
+        let revisions: Vec<Revision> = revisions.iter().cloned().map(Revision::from).collect();
+        let then = target.render(&self.controller.context, &target.app.spec.effective_sources(), &revisions).await;
+        then.is_ok_and(|then| then.manifests.iter().map(|m| m.hash).eq(now.manifests.iter().map(|m| m.hash)))
+    }
+
+    fn window_is_open(&mut self, target: &Target, why: &mut Reasons) -> bool {
+        let (Target { app, cluster, project, .. }, now) = (target, Timestamp::now());
+        let Err(refusal) = project.window(app, cluster, Attempt::default(), now) else { return true };
+        why.add(WAITING_FOR_SYNC_WINDOW, refusal);
+        if let Some(change) = project.next_window_change(app, cluster, now) {
+            self.again_in(Duration::try_from(change.duration_since(now)).unwrap_or_default() + RECHECK);
+        }
+        false
+    }
+
+    fn dependencies_are_met(&self, target: &Target, draft: &Draft, why: &mut Reasons) -> bool {
+        let (hub, name) = (&self.controller.context.hub, &target.name);
+        if let Some(cycle) = self.controller.dependencies.lock().chain(name, name) {
+            let members: Vec<_> = cycle.iter().map(ToString::to_string).collect();
+            why.add(
+                WAITING_FOR_DEPENDENCIES,
+                format!("the dependencies form a cycle: {}", guard::some_of(&members, 50, " -> ")),
+            );
+            return false;
+        }
+        let revisions = status::revisions(&draft.status.sync);
+        let obstacle = |needed| {
+            if !dependencies::may_name(name, &needed, &hub.namespace) {
+                return Some(format!(
+                    "{needed}, which is not permitted: it is outside the namespace {}",
+                    name.namespace
+                ));
+            }
+            let dependency =
+                hub.applications.get(&needed).map(|object| object.decode::<Application>().unwrap_or_default());
+            let obstacle = dependencies::obstacle(&target.app, &revisions, dependency.as_ref())?;
+            self.controller.polls.add(needed.clone());
+            Some(format!("{needed}, which {obstacle}"))
+        };
+        let obstacles: Vec<_> = dependencies::named(&target.app.metadata).into_iter().filter_map(obstacle).collect();
+        if !obstacles.is_empty() {
+            why.add(WAITING_FOR_DEPENDENCIES, format!("waiting for {}", guard::some_of(&obstacles, 20, "; ")));
+        }
+        obstacles.is_empty()
+    }
+}

@@ -1,0 +1,65 @@
+//! What an Application reports.
+
+use crate::harness::*;
+
+#[test]
+fn a_first_sync_is_recorded_as_argo_cd_records_it_and_then_nothing_is_written() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("one", json!({"a": "1"})), deployment("web", 0)]))]);
+    let manifest = merged(t.application("web", &repo, "app"), json!({"spec": {"source": {"directory": {}}}}));
+    t.apply(&manifest);
+    until_eq(|| t.synced("web")["status"]["health"]["status"].clone(), "Healthy");
+
+    let app = t.app("web");
+    let status = &app["status"];
+    assert_eq!(app["spec"], manifest["spec"], "the spec is never rewritten");
+    assert_eq!(status["sync"]["revision"], repo.head());
+    assert_eq!(status["sync"]["comparedTo"]["destination"], manifest["spec"]["destination"]);
+    assert_eq!((&status["sourceType"], &status["controllerNamespace"]), (&json!("Directory"), &json!(t.id)));
+    assert_eq!(status["operationState"]["operation"]["initiatedBy"], json!({"automated": true}));
+    assert_eq!(items(&status["history"]).iter().map(|entry| &entry["revision"]).collect::<Vec<_>>(), [&repo.head()]);
+    let listed: Vec<_> =
+        items(&status["resources"]).iter().map(|r| json!([r["kind"], r["name"], r["status"]])).collect();
+    assert_eq!(listed, [json!(["ConfigMap", "one", "Synced"]), json!(["Deployment", "web", "Synced"])]);
+
+    t.rests();
+    let before = (t.reads().len(), t.writes().len(), repo.requests());
+    until("three more polls have passed", || repo.requests() >= before.2 + 3);
+    assert_eq!((t.reads().len(), t.writes().len()), (before.0, before.1));
+
+    t.restart(&[]);
+    let polls = repo.requests();
+    until("the new controller has polled", || repo.requests() >= polls + 3);
+    assert_eq!(t.writes().len(), before.1, "a restart writes nothing");
+}
+
+#[test]
+fn a_faulty_spec_is_named_and_syncs_once_it_is_mended() {
+    let t = Bed::start(&["--app-resync=0"]);
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("one", json!({}))]))]);
+    let good = t.application("web", &repo, "app");
+    for (fault, condition_type, text) in [
+        (json!({"project": "absent"}), "InvalidSpecError", "absent"),
+        (json!({"source": {"path": null}}), "InvalidSpecError", "spec.source.path"),
+        (json!({"destination": {"server": null, "name": "nowhere"}}), "InvalidSpecError", "nowhere"),
+        (json!({"source": {"targetRevision": "no-such-branch"}}), "ComparisonError", "no-such-branch"),
+        (json!({"source": {"path": "typo"}}), "ComparisonError", "typo"),
+    ] {
+        t.apply(&merged(good.clone(), json!({"spec": fault})));
+        t.reports("Application", "web", condition_type, text);
+        assert_eq!(t.app("web")["status"]["sync"]["status"], "Unknown");
+    }
+    until("a warning names the project", || t.events("web").iter().any(|event| event.contains("absent")));
+    t.apply(&good);
+    assert_eq!(t.synced("web")["status"]["conditions"], Value::Null);
+}
+
+#[test]
+fn a_heartbeat_renews_the_time_of_the_comparison_and_a_skipped_application_is_left_alone() {
+    let t = Bed::start(&["--heartbeat=1s"]);
+    let repo = t.deploy("web", &[config_map("one", json!({}))]);
+    t.apply(&annotated(t.application("skipped", &repo, "app"), json!({"argocd.argoproj.io/skip-reconcile": "true"})));
+    let first = t.synced("web")["status"]["reconciledAt"].clone();
+    until("the time moves on", || t.app("web")["status"]["reconciledAt"] != first);
+    assert_eq!(t.app("skipped")["status"], Value::Null);
+}

@@ -1,0 +1,96 @@
+//! Applications that deploy Applications.
+
+use crate::harness::*;
+
+/// An Application that cascades, and whose folder holds other Applications if it is a `parent`.
+fn node(t: &Bed, repo: &Repo, name: &str, path: &str, parent: bool) -> Value {
+    let namespace = if parent { &t.id } else { &t.target };
+    let change = json!({"metadata": {"finalizers": [FINALIZER]}, "spec": {"destination": {"namespace": namespace}}});
+    merged(t.application(name, repo, path), change)
+}
+
+#[test]
+fn the_example_tree_inherits_namespace_metadata_to_every_depth_and_is_deleted_whole() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("README.md", "")]);
+    let localised = |file: &str| {
+        let text =
+            std::fs::read_to_string(format!("{}/examples/app-of-apps/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+        text.replace("https://git.example.com/platform.git", &repo.url)
+            .replace("namespace: argocd", &format!("namespace: {}", t.id))
+            .replace("namespace: shop-", &format!("namespace: {}-", t.id))
+    };
+    for file in ["teams/shop.yaml", "shop/apps.yaml", "workloads/settings.yaml"] {
+        repo.commit(&[(file, &localised(file))]);
+    }
+    t.run(program("kubectl"), &["apply", "-f", "-"]).stdin(localised("root.yaml")).ok();
+    for name in ["root", "shop", "shop-web", "shop-batch"] {
+        t.synced(name);
+    }
+    let (web, batch) = (format!("{}-web", t.id), format!("{}-batch", t.id));
+    let centre =
+        |namespace| t.hub.get("Namespace", "", namespace)["metadata"]["labels"]["example.com/cost-centre"].clone();
+    assert_eq!([centre(&web), centre(&batch)], ["platform", "batch"]);
+    t.rests();
+    assert_eq!(t.app("root")["status"]["sync"]["status"], "Synced");
+
+    t.delete("Application", "root");
+    until("the tree is gone", || t.apps().is_empty());
+    assert_eq!(t.hub.get("ConfigMap", &web, "settings"), Value::Null);
+}
+
+#[test]
+fn a_parents_mass_rename_is_held_until_approved_and_costs_no_workload() {
+    let t = Bed::start(&[]);
+    let names = ["a", "b", "c"];
+    let repo = Repo::with(&[("README.md", "")]);
+    for name in names {
+        repo.commit(&[(&format!("{name}/all.yaml"), &yaml(&[config_map(name, json!({}))]))]);
+    }
+    let publish = |prefix: &str| {
+        let children = names.map(|name| node(&t, &repo, &format!("{prefix}-{name}"), name, false));
+        repo.commit(&[("root/all.yaml", &yaml(&children))])
+    };
+    publish("old");
+    // Without self-heal, so that only the approval can cause the second sync.
+    t.apply(&merged(
+        node(&t, &repo, "root", "root", true),
+        json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}}),
+    ));
+    names.iter().for_each(|name| drop(t.synced(&format!("old-{name}"))));
+    let uids = || names.map(|name| t.live("ConfigMap", name)["metadata"]["uid"].clone());
+    let before = uids();
+
+    publish("new");
+    names.iter().for_each(|name| drop(t.synced(&format!("new-{name}"))));
+    t.rests();
+    let message = t.reports("Application", "root", "DeletionsHeld", "3 of 3");
+    assert!(message.contains("old-a, old-b, old-c"), "{message}");
+    assert_eq!(t.apps().len(), 7);
+
+    t.appset(&["approve", "root", "--yes"]).ok();
+    until_eq(|| t.apps(), ["new-a", "new-b", "new-c", "root"]);
+    assert_eq!(condition(&t.synced("root"), "DeletionsHeld"), None);
+    assert_eq!(uids(), before);
+}
+
+#[test]
+fn a_parents_prune_of_a_set_counts_the_sets_applications() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("leaf/all.yaml", "")]);
+    let template = merged(t.application("{{name}}", &repo, "leaf"), json!({"spec": {"syncPolicy": null}}));
+    let kept = config_map("kept", json!({}));
+    repo.commit(&[(
+        "root/all.yaml",
+        &yaml(&[kept.clone(), application_set("fleet", &[list_of(&["a", "b", "c"])], &template)]),
+    )]);
+    t.apply(&node(&t, &repo, "root", "root", true));
+    until_eq(|| t.apps(), ["a", "b", "c", "root"]);
+
+    repo.commit(&[("root/all.yaml", &yaml(&[kept, config_map("added", json!({}))]))]);
+    t.reports("Application", "root", "DeletionsHeld", "a, b, c");
+    until("creations go ahead", || !t.get("ConfigMap", "added").is_null());
+    assert_eq!(t.apps().len(), 4);
+    t.patch("Application", "root", json!({"metadata": {"annotations": {"appset.rs/max-deletions": "100%"}}}));
+    until_eq(|| t.apps(), ["root"]);
+}
