@@ -1,1 +1,145 @@
-//! Cascading deletion.
+//! Finishes the deletion of an Application, one finalizer after another.
+//!
+//! ```text
+//! stop the sync ─▶ PreDelete hooks ─▶ cascade ─▶ PostDelete hooks ─▶ clean the hooks up
+//! ```
+//!
+//! The finalizers are all the state there is, and they are Argo CD's.
+
+mod cascade;
+mod containers;
+mod hooks;
+
+use std::time::Duration;
+
+use appset_crds::{Application, ApplicationCondition, names};
+use appset_sync::hook::HookType;
+
+pub use self::hooks::guard;
+use super::operation::{self, Progress, WriteError, Writer};
+use super::{Claims, Draft, RenderError, SaveError, Target, TargetError, compare};
+use crate::api::Propagation;
+use crate::context::Context;
+
+/// How soon a deletion that has failed is tried again.
+const RETRY: Duration = Duration::from_secs(10);
+/// The type of the condition that says which objects wait for `argocd.argoproj.io/deletion-approved`.
+const UNCONFIRMED: &str = "DeletionConfirmationWarning";
+const CASCADES: [&str; 3] = [names::RESOURCES_FINALIZER, names::FOREGROUND_FINALIZER, names::BACKGROUND_FINALIZER];
+
+#[derive(Debug, thiserror::Error)]
+enum Error {
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    #[error(transparent)]
+    Render(#[from] RenderError),
+    #[error(transparent)]
+    Compare(#[from] compare::Error),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+    #[error(transparent)]
+    Save(#[from] SaveError),
+    /// Secrets are masked in it.
+    #[error("{0}")]
+    Objects(String),
+}
+
+/// Takes the deletion as far as it goes. What is left in the draft is unsaved.
+pub async fn finalize(
+    context: &Context,
+    app: &Application,
+    draft: &mut Draft,
+    claims: &Claims,
+) -> Result<Progress, SaveError> {
+    let outcome = match target(context, app, draft) {
+        Ok(target) => {
+            operation::abort(context, &target, draft).await;
+            proceed(context, &target, draft, claims).await
+        }
+        Err(error) => {
+            operation::fail(context, app, draft, &error.to_string()).await;
+            abandon(context, draft, error)
+        }
+    };
+    let message = match outcome {
+        Ok(progress) => {
+            draft.set_condition(ApplicationCondition::DELETION_ERROR, None);
+            return Ok(progress);
+        }
+        Err(Error::Save(error)) => return Err(error),
+        Err(error) => error.to_string(),
+    };
+    if !app.status.conditions.iter().any(|condition| condition.message == message) {
+        let told = format!("Unable to delete application resources: {message}");
+        context.hub.events.warning(draft.object(), ApplicationCondition::DELETION_ERROR, told);
+    }
+    draft.set_condition(ApplicationCondition::DELETION_ERROR, Some(message));
+    Ok(Progress::Waiting(Some(RETRY)))
+}
+
+/// Unlike a sync, a deletion needs no valid source, and goes by the last known rules of a project that is gone.
+fn target(context: &Context, app: &Application, draft: &Draft) -> Result<Target, TargetError> {
+    let (object, settings) = (draft.object().clone(), context.settings.current());
+    settings.check()?;
+    let project = context.projects.last_known(app.spec.project_name());
+    if let Ok(project) = &project {
+        project.admit_from(&object.name.namespace)?;
+    }
+    let cluster = context.clusters.resolve(&app.spec.destination)?;
+    let (name, instance) = (object.name.clone(), context.hub.instance(&object.name));
+    Ok(Target { name, instance, object, app: app.clone(), cluster, project: project?, settings, hard: false })
+}
+
+/// Lets go of an Application whose resources are out of reach for good, or which never had any.
+fn abandon(context: &Context, draft: &mut Draft, error: TargetError) -> Result<Progress, Error> {
+    let unregistered = matches!(&error, TargetError::Cluster(error) if error.is_unregistered());
+    let (ours, deployed) = (ours(draft), !draft.status.resources.is_empty());
+    if deployed && !ours.is_empty() {
+        if !(unregistered && context.hub.is_current()) {
+            return Err(error.into());
+        }
+        let message = format!("The Application's resources were left in its cluster: {error}");
+        context.hub.events.warning(draft.object(), "ResourcesLeft", message);
+    }
+    ours.iter().for_each(|finalizer| draft.remove_finalizer(finalizer));
+    Ok(Progress::Finished)
+}
+
+async fn proceed(context: &Context, target: &Target, draft: &mut Draft, claims: &Claims) -> Result<Progress, Error> {
+    if ours(draft).is_empty() {
+        return Ok(Progress::Finished);
+    }
+    let has = |draft: &Draft, finalizer: &str| draft.finalizers().iter().any(|present| present == finalizer);
+    let writer = Writer::new(target).await?;
+    let waiting = Ok(Progress::Waiting(None));
+    if has(draft, names::PRE_DELETE_FINALIZER)
+        && !hooks::run(context, target, &writer, draft, HookType::PreDelete).await?
+    {
+        return waiting;
+    }
+    if let Some(finalizer) = draft.finalizers().iter().find(|finalizer| CASCADES.contains(&finalizer.as_str())) {
+        let background = finalizer == names::BACKGROUND_FINALIZER;
+        let propagation = if background { Propagation::Background } else { Propagation::Foreground };
+        let progress = cascade::run(context, target, &writer, draft, claims, propagation).await?;
+        if progress != Progress::Finished {
+            return Ok(progress);
+        }
+        CASCADES.iter().for_each(|finalizer| draft.remove_finalizer(finalizer));
+    }
+    if has(draft, names::POST_DELETE_FINALIZER)
+        && !hooks::run(context, target, &writer, draft, HookType::PostDelete).await?
+    {
+        return waiting;
+    }
+    if !ours(draft).is_empty() {
+        hooks::clean_up(target, &writer).await?;
+        ours(draft).iter().for_each(|finalizer| draft.remove_finalizer(finalizer));
+    }
+    Ok(Progress::Finished)
+}
+
+fn ours(draft: &Draft) -> Vec<String> {
+    let families = [names::RESOURCES_FINALIZER, names::PRE_DELETE_FINALIZER, names::POST_DELETE_FINALIZER];
+    let is_ours = |finalizer: &&String| families.iter().any(|&family| finalizer.split('/').next() == Some(family));
+    draft.finalizers().iter().filter(is_ours).cloned().collect()
+}

@@ -1,1 +1,189 @@
-//! Carries out an Application's operation.
+//! Carries an Application's `operation` out, to a final `status.operationState`.
+//!
+//! ```text
+//! operation ─▶ state ─▶ render, compare ─▶ tasks ─▶ namespace ─▶ sync: plan::next ─▶ check, apply ─▶ writer
+//!                ▲                                                 │
+//!                └───────────────────── results ◀──────────────────┘
+//! ```
+//!
+//! A pass goes as far as it can and returns; an event or a timer brings the next. Whoever may edit the Application can
+//! write its operation and its status, so neither decides what is permitted.
+
+mod apply;
+mod attempt;
+mod check;
+mod leftovers;
+mod method;
+mod namespace;
+mod ownership;
+mod results;
+mod retry;
+mod state;
+mod sync;
+mod tasks;
+mod writer;
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use appset_crds::{Application, OperationPhase, OperationState};
+use jiff::Timestamp;
+use parking_lot::Mutex;
+
+pub(super) use self::apply::Change;
+use self::attempt::{Memory, Outcome, Surroundings};
+pub use self::leftovers::release_hooks;
+pub(super) use self::method::Method;
+use self::state::Ending;
+pub(super) use self::tasks::{is_confirmed, pinned_hook, record_kinds};
+pub(super) use self::writer::{Mode, WriteError, Writer, concurrently, unpin};
+use super::{Claims, Draft, SaveError, Target};
+use crate::api::ObjectName;
+use crate::context::Context;
+use crate::guard::Limit;
+
+/// Flags for syncs.
+#[derive(Clone, Debug, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Terminate a sync after this many seconds; 0 for never
+    #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", value_name = "SECONDS", default_value_t = 0)]
+    sync_timeout: u32,
+    /// How long other controllers get to react to a wave, where its objects' health cannot show that they have
+    #[arg(long, env = "ARGOCD_SYNC_WAVE_DELAY", value_name = "SECONDS", default_value_t = 2)]
+    sync_wave_delay: u32,
+}
+
+/// Where an operation or a deletion stands after a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// It is over.
+    Finished,
+    /// It goes on when a watched object changes, or after this long.
+    Waiting(Option<Duration>),
+}
+
+/// Runs the operations of all Applications.
+pub struct Operations {
+    options: Options,
+    max_deletions: Limit,
+    memories: Mutex<HashMap<ObjectName, Memory>>,
+}
+
+impl Operations {
+    /// Nothing is running at first; a stored operation resumes with its first pass.
+    pub fn new(options: Options, max_deletions: Limit) -> Self {
+        Self { options, max_deletions, memories: Mutex::default() }
+    }
+
+    /// Drops what is kept in memory for an Application that is gone.
+    pub fn forget(&self, application: &ObjectName) {
+        self.memories.lock().remove(application);
+    }
+
+    /// Starts or continues the operation. The state it ends in is left in the draft, unsaved.
+    pub async fn drive(
+        &self,
+        context: &Context,
+        target: &Target,
+        draft: &mut Draft,
+        claims: &Claims,
+    ) -> Result<Progress, SaveError> {
+        let now = Timestamp::now();
+        let Some(mut state) = current(draft, now) else { return Ok(Progress::Finished) };
+        let timeout = Some(Duration::from_secs(self.options.sync_timeout.into())).filter(|limit| !limit.is_zero());
+        let time_left = timeout.map(|timeout| state::remaining(state.started_at.as_deref(), timeout, now));
+        let asked_to_stop = state.phase == OperationPhase::Terminating || draft.operation.is_none();
+        let outcome = if asked_to_stop || time_left == Some(Duration::ZERO) {
+            state.phase = OperationPhase::Terminating;
+            let mut ending = leftovers::terminate(context, target, &mut state).await;
+            ending.message.extend((!asked_to_stop).then_some(", triggered by controller sync timeout"));
+            Outcome::Ended(ending)
+        } else if let Some(wait) = state::resume(&mut state, now) {
+            Outcome::Waiting(state.message.clone(), Some(wait))
+        } else {
+            let memory = self.memories.lock().remove(&target.name);
+            let mut memory = Memory::recall(memory, target, &state, self.options.sync_wave_delay);
+            let surroundings = Surroundings { context, target, claims, max_deletions: self.max_deletions };
+            let outcome = attempt::run(surroundings, draft, &mut state, &mut memory).await;
+            self.memories.lock().insert(target.name.clone(), memory);
+            outcome?
+        };
+        let wait = match outcome {
+            Outcome::Waiting(message, wait) => {
+                state.message = message;
+                wait
+            }
+            Outcome::Ended(ending) => {
+                self.forget(&target.name);
+                end(context, &target.app, draft, &mut state, ending).await
+            }
+        };
+        let finished = state.phase.is_completed();
+        draft.status.operation_state = Some(state);
+        Ok(if finished { Progress::Finished } else { Progress::Waiting(wait.into_iter().chain(time_left).min()) })
+    }
+}
+
+/// Ends the operation, if there is one, of an Application that cannot be acted on.
+pub async fn fail(context: &Context, app: &Application, draft: &mut Draft, message: &str) {
+    conclude(context, app, draft, async |_| Ending::error(message)).await;
+}
+
+/// Terminates the operation, if there is one, of an Application that is being deleted.
+pub(super) async fn abort(context: &Context, target: &Target, draft: &mut Draft) {
+    let terminate = async |state: &mut OperationState| {
+        let ending = leftovers::terminate(context, target, state).await;
+        Ending { message: format!("{}, triggered by the deletion of the Application", ending.message), ..ending }
+    };
+    conclude(context, &target.app, draft, terminate).await;
+}
+
+async fn conclude(
+    context: &Context,
+    app: &Application,
+    draft: &mut Draft,
+    ending: impl AsyncFnOnce(&mut OperationState) -> Ending,
+) {
+    let Some(mut state) = current(draft, Timestamp::now()) else { return };
+    state.phase = OperationPhase::Terminating;
+    let ending = ending(&mut state).await;
+    end(context, app, draft, &mut state, ending).await;
+    draft.status.operation_state = Some(state);
+}
+
+/// The operation under way, or else a new one if one is asked for.
+fn current(draft: &Draft, now: Timestamp) -> Option<OperationState> {
+    let under_way = draft.status.operation_state.as_ref().filter(|state| !state.phase.is_completed());
+    under_way.cloned().or_else(|| Some(state::start(draft.operation.clone()?, now)))
+}
+
+/// Ends a try. Returns the wait before the next, unless that ends the operation.
+async fn end(
+    context: &Context,
+    app: &Application,
+    draft: &mut Draft,
+    state: &mut OperationState,
+    ending: Ending,
+) -> Option<Duration> {
+    if let Some(result) = &mut state.sync_result {
+        if ending.phase != OperationPhase::Succeeded {
+            release_hooks(context, app, &result.resources).await;
+        }
+        result.resources.retain(|entry| entry.hook_phase.is_some());
+    }
+    let wait = state::end(state, ending, Timestamp::now());
+    if wait.is_none() {
+        draft.operation = None;
+        state::record(&mut draft.status, state, app.spec.revision_history_limit);
+        let partial = state.operation.sync.as_ref().is_some_and(|sync| !sync.resources.is_empty());
+        let subject =
+            format!("{} operation to {}", if partial { "Partial sync" } else { "Sync" }, state::revisions(state));
+        let (events, reason) = (&context.hub.events, "OperationCompleted");
+        match state.phase {
+            OperationPhase::Succeeded => events.normal(draft.object(), reason, format!("{subject} succeeded")),
+            _ => events.warning(draft.object(), reason, format!("{subject} failed: {}", state.message)),
+        }
+    }
+    wait
+}

@@ -1,0 +1,78 @@
+//! Deletes an Application's resources, last wave first.
+
+use appset_sync::options::{effective, wave};
+use appset_sync::plan::{self, Doomed, Removal};
+use appset_sync::{ResourceKey, hook, object};
+use serde_json::Value;
+
+use super::containers::Containers;
+use super::{Error, UNCONFIRMED};
+use crate::api::Propagation;
+use crate::application::operation::{Mode, Progress, Writer, concurrently, is_confirmed, unpin};
+use crate::application::{Claims, Draft, Target, compare};
+use crate::context::Context;
+use crate::guard;
+
+pub(super) async fn run(
+    context: &Context,
+    target: &Target,
+    writer: &Writer<'_>,
+    draft: &mut Draft,
+    claims: &Claims,
+    propagation: Propagation,
+) -> Result<Progress, Error> {
+    let (options, containers) = (target.app.spec.sync_options(), Containers::of(context, target));
+    let confirmed = is_confirmed(&target.app, target.app.metadata.deletion_timestamp.as_deref());
+    let mut objects = Vec::new();
+    for live in compare::tracked(target).await? {
+        let Some(value) = unpin(&target.cluster, &target.instance, &live.value()).await? else { continue };
+        let wanted = claims.wanted_by_other(&target.cluster.server, &live.key, &target.name).is_some();
+        if !wanted && !is_kept(&value, options) && live.uid != target.object.uid {
+            objects.push(value);
+        }
+    }
+    loop {
+        // What contains this Application cannot be gone before it is.
+        objects.retain(|live| !(object::is_terminating(live) && containers.include(live)));
+        let doomed = |live: &Value| Doomed {
+            wave: wave(live),
+            terminating: object::is_terminating(live),
+            unconfirmed: !confirmed && !hook::is_hook(live) && effective(live, options, "Delete") == Some("confirm"),
+        };
+        let removal = plan::next_removal(&objects.iter().map(doomed).collect::<Vec<_>>());
+        let unconfirmed = match &removal {
+            Removal::Confirm(positions) => Some(ask(positions.iter().map(|&at| &objects[at]))),
+            _ => None,
+        };
+        draft.set_condition(UNCONFIRMED, unconfirmed);
+        let positions = match removal {
+            Removal::Done => return Ok(Progress::Finished),
+            Removal::Confirm(_) | Removal::Wait(_) => return Ok(Progress::Waiting(None)),
+            Removal::Delete(positions) => positions,
+        };
+        let deletions = positions.iter().map(|&at| writer.delete(&objects[at], propagation, Mode::Real));
+        let answers = concurrently(deletions.collect()).await;
+        for (position, answer) in positions.into_iter().zip(answers) {
+            let live = &mut objects[position];
+            let failed = |message| Error::Objects(format!("cannot delete {}: {message}", ResourceKey::of(live)));
+            *live = answer.map_err(|error| failed(error.masked([&*live])))?.unwrap_or_default();
+        }
+        objects.retain(|live| !live.is_null());
+    }
+}
+
+/// A CRD stays, because it would take every object of its kind along.
+fn is_kept(live: &Value, options: &[String]) -> bool {
+    ResourceKey::of(live).is_crd()
+        || effective(live, options, "Delete") == Some("false")
+        || object::annotation_list(live, "helm.sh/resource-policy").any(|policy| policy == "keep")
+}
+
+fn ask<'a>(objects: impl Iterator<Item = &'a Value>) -> String {
+    let names: Vec<_> = objects.map(|live| format!("{}/{}", object::group_kind(live).1, object::name(live))).collect();
+    let annotation = appset_crds::names::DELETION_APPROVED;
+    format!(
+        "Deleting {} needs a confirmation: set the annotation {annotation} to the present time",
+        guard::some_of(&names, 10, ", ")
+    )
+}

@@ -1,0 +1,43 @@
+//! The objects whose own deletion may wait for an Application's, so that waiting for them in turn would never end.
+
+use std::collections::HashSet;
+
+use appset_crds::names::LOCAL_SERVER;
+use appset_sync::{ResourceKey, object};
+use serde_json::Value;
+
+use crate::api::ObjectName;
+use crate::application::Target;
+use crate::context::Context;
+
+/// The Applications and sets that an Application descends from, its project and its own namespace.
+pub(super) struct Containers {
+    uids: HashSet<String>,
+    namespace: Option<String>,
+}
+
+impl Containers {
+    pub fn of(context: &Context, target: &Target) -> Self {
+        let hub = &context.hub;
+        let (mut uids, mut unvisited) = (HashSet::new(), vec![target.object.clone()]);
+        while let Some(child) = unvisited.pop() {
+            if !uids.insert(child.uid.clone()) {
+                continue;
+            }
+            let value = child.value();
+            let parent = target.settings.tracking.owner(&value).map(|instance| hub.application_of(&instance));
+            unvisited.extend(parent.and_then(|parent| hub.applications.get(&parent)));
+            let owners = object::items(&value["metadata"]["ownerReferences"]).iter();
+            let sets = owners.map(|owner| ObjectName::new(&child.name.namespace, object::text(&owner["name"])));
+            unvisited.extend(sets.filter_map(|set| hub.sets.get(&set)));
+        }
+        uids.extend(hub.projects.get(&hub.own(target.app.spec.project_name())).map(|project| project.uid.clone()));
+        Self { uids, namespace: (target.cluster.server == LOCAL_SERVER).then(|| target.name.namespace.clone()) }
+    }
+
+    pub fn include(&self, live: &Value) -> bool {
+        let key = ResourceKey::of(live);
+        self.uids.contains(object::text(&live["metadata"]["uid"]))
+            || key.is_namespace() && self.namespace.as_ref() == Some(&key.name)
+    }
+}

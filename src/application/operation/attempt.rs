@@ -1,0 +1,195 @@
+//! One try of an operation, up to the point where its tasks are known.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use appset_crds::{ApplicationCondition, ApplicationSource, OperationState, SyncOperation, SyncOperationResult};
+use appset_sync::ResourceKey;
+use appset_sync::options::listed;
+use jiff::Timestamp;
+
+use super::state::{self, Ending};
+use super::sync::Sync;
+use super::tasks;
+use super::writer::{WriteError, Writer};
+use crate::application::compare::{self, Comparison};
+use crate::application::{Claims, Draft, RenderError, SaveError, Target};
+use crate::context::Context;
+use crate::guard::Limit;
+use crate::project::Attempt;
+
+/// How soon a sync that is under way looks again at a cluster or a source that has failed it.
+pub(super) const OUTAGE_PAUSE: Duration = Duration::from_secs(5);
+
+/// What a try works in.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a> {
+    pub context: &'a Context,
+    pub target: &'a Target,
+    pub claims: &'a Claims,
+    pub max_deletions: Limit,
+}
+
+/// Where a try stands after a pass.
+pub(super) enum Outcome {
+    Ended(Ending),
+    /// What for, and at most how long.
+    Waiting(String, Option<Duration>),
+}
+
+/// Why a pass gets no further.
+pub(super) enum Halt {
+    At(Outcome),
+    Unsaved(SaveError),
+}
+
+impl From<Ending> for Halt {
+    fn from(ending: Ending) -> Self {
+        Self::At(Outcome::Ended(ending))
+    }
+}
+
+impl From<SaveError> for Halt {
+    fn from(error: SaveError) -> Self {
+        Self::Unsaved(error)
+    }
+}
+
+impl Halt {
+    pub fn waiting(message: String, at_most: Option<Duration>) -> Self {
+        Self::At(Outcome::Waiting(message, at_most))
+    }
+}
+
+/// What a try keeps between passes only to save work and time. After a restart it is rebuilt.
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The Application's UID, the operation's start and the number of the try.
+    attempt: (String, Option<String>, i64),
+    /// When the sync windows first let it run. The stored start could be forged.
+    admitted: Option<Timestamp>,
+    announced: bool,
+    /// What has passed its dry run.
+    pub checked: HashSet<ResourceKey>,
+    pub wave_delay: Duration,
+    /// When it last changed an object to which other controllers need time to react.
+    pub stirred: Option<Instant>,
+    /// When it last changed a CRD.
+    pub defined: Option<Instant>,
+    /// The groups and kinds whose schema it changed.
+    pub redefined: HashSet<(String, String)>,
+}
+
+impl Memory {
+    pub fn recall(kept: Option<Self>, target: &Target, state: &OperationState, wave_delay: u32) -> Self {
+        let attempt = (target.object.uid.clone(), state.started_at.clone(), state.retry_count);
+        let announced = state.retry_count > 0 || state.sync_result.as_ref().is_some_and(|r| !r.resources.is_empty());
+        let wave_delay = Duration::from_secs(wave_delay.into());
+        let kept = kept.filter(|kept| kept.attempt == attempt && state.sync_result.is_some());
+        kept.unwrap_or_else(|| Self { attempt, announced, wave_delay, ..Self::default() })
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Unready {
+    #[error("ComparisonError: {0}")]
+    Render(#[from] RenderError),
+    #[error("ComparisonError: {0}")]
+    Compare(#[from] compare::Error),
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+/// Takes the try as far as it goes.
+pub(super) async fn run(
+    surroundings: Surroundings<'_>,
+    draft: &mut Draft,
+    state: &mut OperationState,
+    memory: &mut Memory,
+) -> Result<Outcome, SaveError> {
+    let Surroundings { context, target, .. } = surroundings;
+    let attempt = async {
+        let request = state.operation.sync.clone();
+        let request = request.ok_or_else(|| Ending::error("Invalid operation request: no operation specified"))?;
+        let manual = !state.operation.initiated_by.automated;
+        let result = state.sync_result.get_or_insert_with(|| state::new_result(&target.app.spec, &request));
+        permit(target, &request, manual, memory)?;
+        let under_way = !result.resources.is_empty();
+        let (comparison, writer) = prepare(context, target, &request, result).await.map_err(|error| match error {
+            Unready::Render(RenderError::Refused(refusal)) | Unready::Write(WriteError::Refused(refusal)) => {
+                Halt::from(Ending::error(refusal))
+            }
+            // It all worked a moment ago, and giving up now would run the hooks again.
+            outage if under_way => Halt::waiting(outage.to_string(), Some(OUTAGE_PAUSE)),
+            error => Ending::error(error).into(),
+        })?;
+        heed(&comparison.conditions, &request)?;
+        announce(context, draft, state, memory);
+        let (tasks, items, results) = tasks::build(surroundings, &comparison, &request, state, &draft.status, memory)
+            .await
+            .map_err(Ending::error)?;
+        let (comparison, request) = (&comparison, &request);
+        Sync { context, target, writer, comparison, request, state, memory, tasks, items, results }.run(draft).await
+    };
+    match attempt.await {
+        Ok(ending) => Ok(Outcome::Ended(ending)),
+        Err(Halt::At(outcome)) => Ok(outcome),
+        Err(Halt::Unsaved(error)) => Err(error),
+    }
+}
+
+fn permit(target: &Target, request: &SyncOperation, manual: bool, memory: &mut Memory) -> Result<(), Halt> {
+    let (Target { project, app, cluster, .. }, now) = (target, Timestamp::now());
+    project.permit_operation(app, request).map_err(Ending::error)?;
+    if project.window(app, cluster, Attempt { manual, started: memory.admitted }, now).is_err() {
+        let change = project.next_window_change(app, cluster, now);
+        let wait = change.map(|change| change.duration_since(now).unsigned_abs());
+        return Err(Halt::waiting("Sync operation blocked by sync window".to_owned(), wait));
+    }
+    memory.admitted.get_or_insert(now);
+    Ok(())
+}
+
+/// Pins the try to one revision of each source, and compares those with the cluster.
+async fn prepare<'a>(
+    context: &Context,
+    target: &'a Target,
+    request: &SyncOperation,
+    result: &mut SyncOperationResult,
+) -> Result<(Comparison, Writer<'a>), Unready> {
+    let rendered = if request.manifests.is_empty() {
+        let (mut sources, mut wanted) = (Vec::new(), Vec::new());
+        for (source, revision) in state::sources(result) {
+            let target_revision = if revision.is_empty() { &source.target_revision } else { revision }.to_owned();
+            wanted.push(ApplicationSource { target_revision, ..source.clone() });
+            sources.push(source.clone());
+        }
+        let revisions = target.resolve(context, &wanted, Instant::now()).await?;
+        state::pin(result, revisions.iter().map(ToString::to_string).collect());
+        target.render(context, &sources, &revisions).await?
+    } else {
+        target.local(&request.manifests)?
+    };
+    Ok((compare::compare(context, target, &rendered).await?, Writer::new(target).await?))
+}
+
+fn heed(conditions: &[ApplicationCondition], request: &SyncOperation) -> Result<(), Ending> {
+    let find = |kind: &str| conditions.iter().find(|condition| condition.r#type == kind);
+    if let Some(invalid) = find(ApplicationCondition::INVALID_SPEC_ERROR) {
+        return Err(Ending::error(format!("{}: {}", invalid.r#type, invalid.message)));
+    }
+    match find(ApplicationCondition::SHARED_RESOURCE_WARNING) {
+        Some(shared) if listed(&request.sync_options, "FailOnSharedResource") == Some("true") => {
+            Err(Ending::failed(format!("Shared resource found: {}", shared.message)))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn announce(context: &Context, draft: &Draft, state: &OperationState, memory: &mut Memory) {
+    if !std::mem::replace(&mut memory.announced, true) {
+        let automated = if state.operation.initiated_by.automated { "automated " } else { "" };
+        let message = format!("Initiated {automated}sync to '{}'", state::revisions(state));
+        context.hub.events.normal(draft.object(), "OperationStarted", message);
+    }
+}

@@ -1,0 +1,130 @@
+//! The dry run on the server, before a sync and as a sync of its own.
+
+use std::time::Duration;
+
+use appset_sync::plan::{Action, Check, Phase, State, Task};
+
+use super::apply::Applied;
+use super::attempt::Halt;
+use super::results::{self, DRY_RUN};
+use super::state::Ending;
+use super::sync::{SOON, Sync};
+use super::writer::{Mode, WriteError, concurrently};
+use crate::api::ApiError;
+
+/// How long a server may go on judging objects by a CRD's former schema.
+const SCHEMA_LAG: Duration = Duration::from_secs(3);
+const PER_WAVE_HINT: &str =
+    "If it becomes valid only after an earlier wave or prune, use the sync option DryRun=per-wave";
+
+/// Whether a refusal says only that something else is not there yet, which this very sync may bring.
+pub(super) fn is_premature(error: &ApiError) -> bool {
+    let ApiError::Refused { code, message, .. } = error else { return false };
+    let says = |phrases: &[&str]| phrases.iter().any(|phrase| message.contains(phrase));
+    if says(&["denied the request", "denied request"]) {
+        // A policy's own words may be anything, so only the server's count.
+        return says(&["failed to configure binding: no params found"]);
+    }
+    match code {
+        // A namespace, a role to bind, or the backend of an aggregated API.
+        404 | 503 => true,
+        403 => says(&["\" not found", "no PriorityClass with name", "status unknown for quota"]),
+        500 => says(&["failed calling webhook", "conversion webhook for"]),
+        400 => says(&["does not support dry run"]),
+        _ => false,
+    }
+}
+
+impl Sync<'_> {
+    /// Dry-runs these tasks, and fails those that the server refuses.
+    pub(super) async fn check(&mut self, positions: &[usize]) -> Result<(), Halt> {
+        let lagging = self.memory.defined.is_some_and(|since| since.elapsed() < SCHEMA_LAG);
+        let mode = |task: &Task| {
+            let redefined = lagging && self.memory.redefined.contains(&(task.key.group.clone(), task.key.kind.clone()));
+            // Under the former schema a new field would be dropped without a word.
+            if redefined { Mode::StrictDryRun } else { Mode::DryRun }
+        };
+        let modes: Vec<_> = positions.iter().map(|&position| mode(&self.tasks[position])).collect();
+        let answers =
+            concurrently(positions.iter().zip(&modes).map(|(&at, &mode)| self.write(at, mode)).collect()).await;
+        let mut undecided = Vec::new();
+        for ((&position, answer), mode) in positions.iter().zip(answers).zip(modes) {
+            match answer {
+                Err(_) if mode == Mode::StrictDryRun => undecided.push(position),
+                Err(error) if !self.excuses(position, &error) => self.refuse(position, DRY_RUN, &error),
+                _ => {
+                    self.tasks[position].check = Check::Done;
+                    self.memory.checked.insert(self.tasks[position].key.clone());
+                }
+            }
+        }
+        match undecided.is_empty() {
+            true => Ok(()),
+            false => Err(Halt::waiting(results::waiting_for("the CRD of", &self.at(&undecided)), Some(SOON))),
+        }
+    }
+
+    fn excuses(&self, position: usize, error: &WriteError) -> bool {
+        match error {
+            WriteError::Api(error) => is_premature(error),
+            WriteError::Unserved { .. } => !self.tasks[position].served,
+            _ => false,
+        }
+    }
+
+    /// Advice for a sync that was refused before an earlier wave or a prune had its turn.
+    pub(super) fn dry_run_hint(&self) -> Option<&'static str> {
+        let refused = |task: &&Task| task.check == Check::Early && task.message.starts_with(DRY_RUN);
+        let last = self.tasks.iter().rfind(refused)?;
+        let earlier = |task: &Task| match task.action {
+            Action::Prune => (task.phase, task.wave) <= (last.phase, last.wave),
+            _ => (task.phase, task.wave) < (last.phase, last.wave),
+        };
+        self.tasks.iter().any(|task| task.changes && earlier(task)).then_some(PER_WAVE_HINT)
+    }
+
+    /// The operation `dryRun`: checks every task at once and reports what it would do.
+    pub(super) async fn rehearse(&mut self) -> Ending {
+        let positions: Vec<_> = (0..self.tasks.len()).filter(|&at| self.tasks[at].phase != Phase::SyncFail).collect();
+        let answers =
+            concurrently(positions.iter().map(|&position| self.write(position, Mode::DryRun)).collect()).await;
+        for (position, answer) in positions.into_iter().zip(answers) {
+            let message = match answer {
+                Ok(Some(Applied::Done(_, what))) => format!("{} {what} (dry run)", self.subject(position)),
+                Ok(_) if self.tasks[position].action == Action::Spare => self.tasks[position].message.clone(),
+                Ok(_) => "pruned (dry run)".to_owned(),
+                Err(error) if self.excuses(position, &error) => {
+                    format!("cannot be checked yet (dry run): {}", self.masked(position, &error))
+                }
+                Err(error) => {
+                    self.refuse(position, DRY_RUN, &error);
+                    continue;
+                }
+            };
+            (self.tasks[position].state, self.tasks[position].message) = (State::Succeeded, message);
+        }
+        let failed = self.tasks.iter().any(|task| task.state == State::Failed);
+        if failed { self.failure() } else { Ending::succeeded(results::ALL_RUN) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_missing_is_left_to_the_real_apply() {
+        let cases = [
+            (403, r#"pods "a" is forbidden: error looking up service account n/s: serviceaccount "s" not found"#, true),
+            (500, r#"Internal error occurred: failed calling webhook "w": service "w" not found"#, true),
+            (404, r#"rolebindings.rbac.authorization.k8s.io "reader" not found"#, true),
+            (403, r#"admission webhook "w" denied the request: label "owner" not found"#, false),
+            (403, r#"pods "a" is forbidden: exceeded quota: pods"#, false),
+            (422, r#"Deployment.apps "a" is invalid: volumeMounts[0].name: Not found: "data""#, false),
+        ];
+        for (code, message, premature) in cases {
+            let error = ApiError::Refused { code, reason: String::new(), message: message.into() };
+            assert_eq!(is_premature(&error), premature, "{message}");
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! The hooks of a sync that stops early. They are found by its results, since its source may be what failed.
+
+use appset_crds::{Application, OperationPhase, OperationState, ResourceResult};
+use appset_sync::health::HealthCode;
+use serde_json::Value;
+
+use super::results;
+use super::state::Ending;
+use super::writer::{WriteError, Writer, unpin};
+use crate::api::{ObjectName, Propagation};
+use crate::application::{Target, compare};
+use crate::cluster::Cluster;
+use crate::context::Context;
+
+/// Takes the finalizer off the hooks among `results`, as far as the cluster can be reached.
+pub async fn release_hooks(context: &Context, app: &Application, results: &[ResourceResult]) {
+    let Ok(cluster) = context.clusters.resolve(&app.spec.destination) else { return };
+    let name = ObjectName::new(&app.metadata.namespace, &app.metadata.name);
+    let instance = context.hub.instance(&name);
+    for entry in results.iter().filter(|entry| !entry.hook_type.is_empty()) {
+        let released = async {
+            let Some(live) = own(&cluster, &instance, entry).await? else { return Ok(None) };
+            unpin(&cluster, &instance, &live).await
+        };
+        if let Err(error) = released.await {
+            tracing::warn!(application = %name, hook = %results::key(entry), %error, "cannot remove a hook's finalizer");
+        }
+    }
+}
+
+/// Deletes the hooks that are still running.
+pub(super) async fn terminate(context: &Context, target: &Target, state: &mut OperationState) -> Ending {
+    let entries = state.sync_result.iter_mut().flat_map(|result| &mut result.resources);
+    let unfinished = |entry: &&mut ResourceResult| !entry.hook_phase.is_some_and(OperationPhase::is_completed);
+    let mut errors = Vec::new();
+    for entry in entries.filter(|entry| !entry.hook_type.is_empty()).filter(unfinished) {
+        (entry.hook_phase, entry.message) = match stop(context, target, entry).await {
+            Ok(()) => (Some(OperationPhase::Failed), "Terminated".to_owned()),
+            Err(error) => {
+                errors.push(error.to_string());
+                (Some(OperationPhase::Error), format!("Failed to delete: {error}"))
+            }
+        };
+    }
+    if errors.is_empty() {
+        return Ending::failed("Operation terminated");
+    }
+    Ending::error(results::because("Operation termination had errors", errors.iter().map(String::as_str)))
+}
+
+async fn stop(context: &Context, target: &Target, entry: &ResourceResult) -> Result<(), WriteError> {
+    let Some(live) = own(&target.cluster, &target.instance, entry).await? else { return Ok(()) };
+    let health = compare::health_of(context, target, &live).await;
+    if appset_sync::hook::is_hook(&live)
+        && health.is_some_and(|health| !matches!(health.code, HealthCode::Healthy | HealthCode::Degraded))
+    {
+        Writer::new(target).await?.delete_hook(&live, Propagation::Foreground).await?;
+    }
+    Ok(())
+}
+
+/// A result may be forged, so it counts only for an object that is marked as this Application's.
+async fn own(cluster: &Cluster, instance: &str, entry: &ResourceResult) -> Result<Option<Value>, WriteError> {
+    let live = cluster.get(instance, &results::key(entry), &entry.version).await?;
+    Ok(live.filter(|live| live.owner.as_deref() == Some(instance)).map(|live| live.value()))
+}

@@ -1,0 +1,89 @@
+//! `CreateNamespace=true` and `managedNamespaceMetadata`.
+
+use appset_crds::{OperationPhase, ResourceResult, ResultCode};
+use appset_sync::merge::{self, FIELD_MANAGER};
+use appset_sync::options::{SYNC_OPTIONS, listed};
+use appset_sync::plan::{Phase, State};
+use appset_sync::{ResourceKey, object};
+use serde_json::json;
+
+use super::apply::Applied;
+use super::attempt::Halt;
+use super::results;
+use super::state::Ending;
+use super::sync::Sync;
+use super::writer::{Mode, WriteError};
+use crate::api::{Patch, WriteOptions};
+
+impl Sync<'_> {
+    /// The destination namespace, if this sync is to see to it.
+    fn namespace_to_create(&self) -> Option<ResourceKey> {
+        let name = &self.target.app.spec.destination.namespace;
+        let asked = listed(&self.request.sync_options, "CreateNamespace") == Some("true") && !name.is_empty();
+        asked.then(|| ResourceKey::new("", "Namespace", "", name))
+    }
+
+    /// Brings the destination namespace about before all else, since nothing in it can be checked without it.
+    pub(super) async fn prepare_namespace(&mut self, mode: Mode) -> Result<(), Halt> {
+        let Some(key) = self.namespace_to_create().filter(|key| !self.results.has(key)) else { return Ok(()) };
+        let outcome = match self.comparison.resources.iter().any(|r| r.key == key && r.desired.is_some()) {
+            true if mode == Mode::Real => self.apply_manifest_early(&key).await,
+            true => Ok(None),
+            false => self.manage(&key, mode).await,
+        };
+        let (status, phase, message) = match &outcome {
+            Ok(None) => return Ok(()),
+            Ok(Some(what)) => (ResultCode::Synced, OperationPhase::Succeeded, format!("namespace/{} {what}", key.name)),
+            Err(error) => (ResultCode::SyncFailed, OperationPhase::Failed, error.to_string()),
+        };
+        let failure = outcome.is_err().then(|| results::because("the namespace failed to apply", [message.as_str()]));
+        let entry = results::blank(&key, "v1", Phase::PreSync);
+        self.results.put(ResourceResult { status: Some(status), hook_phase: Some(phase), message, ..entry });
+        failure.map_or(Ok(()), |message| Err(Ending::failed(message).into()))
+    }
+
+    /// A manifest among the Application's own displaces the managed metadata. It is reported in its own turn.
+    async fn apply_manifest_early(&mut self, key: &ResourceKey) -> Result<Option<&'static str>, WriteError> {
+        let missing = self.tasks.iter().position(|t| t.key == *key && t.live.is_none() && t.state == State::Pending);
+        let Some(position) = missing.filter(|&position| !self.tasks[position].is_hook()) else { return Ok(None) };
+        if let Some(Applied::Done(live, _)) = self.write(position, Mode::Real).await? {
+            self.set_live(position, Some(live));
+        }
+        Ok(None)
+    }
+
+    async fn manage(&self, key: &ResourceKey, mode: Mode) -> Result<Option<&'static str>, WriteError> {
+        let target = self.target;
+        let metadata = self.state.sync_result.as_ref().and_then(|result| result.managed_namespace_metadata.as_ref());
+        let exists = match target.cluster.manages(key) {
+            Ok(()) => target.cluster.get(&target.instance, key, "v1").await?.is_some(),
+            // The cluster's Secret lists this namespace and keeps Namespaces out of reach, so it has to be there.
+            Err(_) => true,
+        };
+        if exists && metadata.is_none() {
+            return Ok(None);
+        }
+        target.project.permit_namespace(&key.name, &target.cluster)?;
+        let (endpoint, api) = (self.writer.admit(key, "v1").await?, &self.writer.api);
+        let options = WriteOptions { dry_run: mode != Mode::Real, manager: FIELD_MANAGER, ..Default::default() };
+        let mut namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": key.name}});
+        let (written, what) = match metadata {
+            // One server-side apply, so that no label is ever absent for a moment and others' labels stay.
+            Some(metadata) => {
+                namespace["metadata"]["labels"] = json!(metadata.labels);
+                namespace["metadata"]["annotations"] = json!(metadata.annotations);
+                object::set_annotation(&mut namespace, SYNC_OPTIONS, "ServerSideApply=true");
+                (api.patch(&endpoint, "", &key.name, Patch::Apply(&namespace), options).await?, "serverside-applied")
+            }
+            // A plain creation: an apply that lost a race would take away the metadata that the winner manages.
+            None => match api.create(&endpoint, "", &merge::with_last_applied(&namespace), options).await {
+                Err(error) if error.is_already_exists() => return Ok(None),
+                created => (created?, "created"),
+            },
+        };
+        if mode == Mode::Real {
+            target.cluster.record(&target.instance, &written);
+        }
+        Ok(Some(what))
+    }
+}

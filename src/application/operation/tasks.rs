@@ -1,0 +1,230 @@
+//! From a comparison and the stored results to the planner's tasks.
+
+use std::collections::HashSet;
+
+use appset_crds::{
+    Application, ApplicationStatus, OperationState, ResourceStatus, SyncOperation, SyncStatusCode, names,
+};
+use appset_sync::ResourceKey;
+use appset_sync::hook::{self, DeletePolicy, HookType};
+use appset_sync::object::{self, items, text};
+use appset_sync::options::{effective, listed, wave};
+use appset_sync::plan::{self, Action, Check, Cleanup, Phase, State, Task};
+use serde_json::Value;
+
+use super::attempt::{Memory, Surroundings};
+use super::method::Method;
+use super::results::Results;
+use super::state;
+use super::writer::uid;
+use crate::application::children;
+use crate::application::compare::{Comparison, Resource};
+use crate::cluster;
+
+/// The objects behind a task, which the planner does not see.
+#[derive(Default)]
+pub(super) struct Item {
+    pub version: String,
+    /// Null for a prune.
+    pub desired: Value,
+    pub live: Option<Value>,
+    pub method: Method,
+    /// Whether its write failed, as opposed to its health.
+    pub refused: bool,
+}
+
+impl Item {
+    /// The object whose annotations say how it is synced.
+    pub fn object(&self) -> &Value {
+        self.live.as_ref().filter(|_| self.desired.is_null()).unwrap_or(&self.desired)
+    }
+
+    pub fn images(&self) -> Vec<String> {
+        let spec = &self.object()["spec"];
+        let pods = [spec, &spec["template"]["spec"], &spec["jobTemplate"]["spec"]["template"]["spec"]];
+        let containers = pods.into_iter().flat_map(|pod| items(&pod["containers"]));
+        containers.filter_map(|container| Some(container["image"].as_str()?.to_owned())).collect()
+    }
+}
+
+/// The tasks of a sync in their order and their stored states, the item of each, and the stored results.
+pub(super) async fn build(
+    surroundings: Surroundings<'_>,
+    comparison: &Comparison,
+    request: &SyncOperation,
+    state: &OperationState,
+    status: &ApplicationStatus,
+    memory: &Memory,
+) -> Result<(Vec<Task>, Vec<Item>, Results), cluster::Error> {
+    let Surroundings { context, target, max_deletions, .. } = surroundings;
+    let options = &request.sync_options;
+    let has_children = comparison.resources.iter().any(|r| r.requires_pruning && r.key.group == names::GROUP);
+    let guarded = has_children && state.operation.initiated_by.automated;
+    let held = || children::hold(&context.hub, &target.app.metadata, status, &comparison.statuses(), max_deletions);
+    let prune = request.prune && !(guarded && !matches!(held(), Ok(None)));
+
+    let (mut tasks, mut objects) = (Vec::new(), Vec::new());
+    for resource in selected(comparison, request) {
+        let desired = resource.desired.as_ref().map(|desired| desired.value()).unwrap_or_default();
+        let ResourceKey { group, kind, .. } = &resource.key;
+        let served = target.cluster.kind(group, &resource.version, kind).await?.is_some();
+        for phase in phases(resource, &desired) {
+            let (mut key, mut live) = (resource.key.clone(), resource.live.clone());
+            let desired =
+                if resource.hook { pinned_hook(&desired, &hook_suffix(state, phase)) } else { desired.clone() };
+            if resource.hook && key.name.is_empty() && resource.permitted {
+                object::name(&desired).clone_into(&mut key.name);
+                live = target.cluster.get(&target.instance, &key, &resource.version).await?;
+            }
+            let live = live.map(|live| live.value());
+            let method = Method::of(&desired, live.as_ref(), request);
+            let item = Item { version: resource.version.clone(), desired, live, method, refused: false };
+            let spared = resource.desired.is_none().then(|| spared(surroundings, &key, &item, options, prune));
+            let action = match &spared {
+                Some(None) => Action::Prune,
+                Some(Some(_)) => Action::Spare,
+                None if resource.hook => Action::Hook(cleanup(&item.desired)),
+                None if method.recreates() => Action::Recreate,
+                None => Action::Apply,
+            };
+            let check = match effective(item.object(), options, "DryRun") {
+                _ if memory.checked.contains(&key) => Check::Done,
+                Some("per-wave") => Check::InWave,
+                _ => Check::Early,
+            };
+            let spec = &item.desired["spec"];
+            tasks.push(Task {
+                object: objects.len(),
+                action,
+                phase,
+                wave: wave(item.object()),
+                changes: changes(action, resource, method),
+                served,
+                defines: key.is_crd().then(|| (text(&spec["group"]).into(), text(&spec["names"]["kind"]).into())),
+                live: item.live.as_ref().map(summary),
+                check,
+                state: State::Pending,
+                message: spared.flatten().unwrap_or_default(),
+                key,
+            });
+            objects.push((item, resource.status == Some(SyncStatusCode::Synced)));
+        }
+    }
+
+    plan::order(&mut tasks, |task| effective(objects[task.object].0.object(), options, "PruneLast") == Some("true"));
+    let results = Results::new(state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default());
+    let out_of_sync_only = listed(options, "ApplyOutOfSyncOnly") == Some("true");
+    tasks.retain_mut(|task| {
+        let (item, in_sync) = &mut objects[task.object];
+        item.refused = results.restore(task);
+        // One that this sync has brought in sync still has to become healthy.
+        !(out_of_sync_only && *in_sync && task.state == State::Pending)
+    });
+    plan::adopt(&mut tasks);
+    let items = tasks.iter().map(|task| std::mem::take(&mut objects[task.object].0)).collect();
+    Ok((tasks, items, results))
+}
+
+fn selected<'a>(comparison: &'a Comparison, request: &SyncOperation) -> Vec<&'a Resource> {
+    let named = request.resources.iter().map(|r| ResourceKey::new(&r.group, &r.kind, &r.namespace, &r.name));
+    let named: HashSet<_> = named.collect();
+    let anywhere: HashSet<_> = named.iter().map(|key| (&key.group, &key.kind, &key.name)).collect();
+    let is_named = |key: &ResourceKey| match key.namespace.is_empty() {
+        // A cluster-scoped object is the same one whatever namespace it is given.
+        true => anywhere.contains(&(&key.group, &key.kind, &key.name)),
+        false => named.contains(key) || named.contains(&ResourceKey { namespace: String::new(), ..key.clone() }),
+    };
+    let hooks = named.is_empty() && request.sync_strategy.as_ref().is_none_or(|strategy| strategy.apply.is_none());
+    let wanted = |resource: &&Resource| match resource.hook {
+        true => hooks && resource.desired.is_some(),
+        false => !resource.skipped && (named.is_empty() || is_named(&resource.key)),
+    };
+    comparison.resources.iter().filter(wanted).collect()
+}
+
+fn phases(resource: &Resource, desired: &Value) -> Vec<Phase> {
+    let phase = |hook| match hook {
+        HookType::PreSync => Some(Phase::PreSync),
+        HookType::Sync => Some(Phase::Sync),
+        HookType::PostSync => Some(Phase::PostSync),
+        HookType::SyncFail => Some(Phase::SyncFail),
+        _ => None,
+    };
+    if resource.hook { hook::types(desired).into_iter().filter_map(phase).collect() } else { vec![Phase::Sync] }
+}
+
+/// Why an object that has left the source stays, if it does.
+fn spared(around: Surroundings, key: &ResourceKey, item: &Item, options: &[String], prune: bool) -> Option<String> {
+    if !prune {
+        return Some("ignored (requires pruning)".to_owned());
+    }
+    if effective(item.object(), options, "Prune") == Some("false") || hook::is_skipped(item.object()) {
+        return Some("ignored (no prune)".to_owned());
+    }
+    let heir = around.claims.wanted_by_other(&around.target.cluster.server, key, &around.target.name)?;
+    Some(format!("ignored (now wanted by {heir})"))
+}
+
+fn changes(action: Action, resource: &Resource, method: Method) -> bool {
+    match action {
+        Action::Apply => resource.status != Some(SyncStatusCode::Synced) || method.verb == super::method::Verb::Replace,
+        Action::Recreate | Action::Hook(_) => true,
+        Action::Prune => resource.live.as_ref().is_some_and(|live| !live.deleting),
+        Action::Spare => false,
+    }
+}
+
+fn cleanup(hook: &Value) -> Cleanup {
+    let policies = hook::delete_policies(hook);
+    Cleanup {
+        before_creation: policies.contains(&DeletePolicy::BeforeHookCreation),
+        on_success: policies.contains(&DeletePolicy::HookSucceeded),
+        on_failure: policies.contains(&DeletePolicy::HookFailed),
+    }
+}
+
+/// What Argo CD adds to a `generateName`. It is the same on every pass, so a resumed sync finds its hook.
+fn hook_suffix(operation: &OperationState, phase: Phase) -> String {
+    let revision = operation.sync_result.as_ref().map_or("", |result| &result.revision);
+    let revision: String = revision.chars().filter(char::is_ascii_alphanumeric).take(7).collect();
+    format!("{revision}-{phase:?}-{}", state::time(operation.started_at.as_deref()).as_second())
+}
+
+/// A hook as it is created: named, and with the finalizer that keeps it until its result is stored.
+pub(crate) fn pinned_hook(manifest: &Value, suffix: &str) -> Value {
+    let mut pinned = manifest.clone();
+    if object::name(manifest).is_empty() {
+        let name = format!("{}{}", text(&manifest["metadata"]["generateName"]), suffix.to_lowercase());
+        object::set(&mut pinned, &["metadata", "name"], name);
+    }
+    if !object::has_finalizer(manifest, hook::FINALIZER) {
+        let finalizers = items(&manifest["metadata"]["finalizers"]).iter().cloned().chain([hook::FINALIZER.into()]);
+        object::set(&mut pinned, &["metadata", "finalizers"], finalizers.collect::<Value>());
+    }
+    pinned
+}
+
+/// What the planner knows of a live object until its health is asked for.
+pub(super) fn summary(live: &Value) -> plan::Live {
+    let (terminating, pinned) = (object::is_terminating(live), object::has_finalizer(live, hook::FINALIZER));
+    plan::Live { uid: uid(live).to_owned(), terminating, pinned, health: None }
+}
+
+/// Whether somebody has approved the Application's deletions at the stored time `since` or later.
+pub(crate) fn is_confirmed(app: &Application, since: Option<&str>) -> bool {
+    let approved = app.metadata.annotation(names::DELETION_APPROVED).and_then(|text| text.parse().ok());
+    approved.is_some_and(|approved: jiff::Timestamp| approved >= state::time(since))
+}
+
+/// Lists an object of each new kind in the status. After a crash, only listed kinds are searched for what was made.
+pub(crate) fn record_kinds<'a>(status: &mut ApplicationStatus, objects: impl Iterator<Item = &'a Value>) {
+    let mut known: HashSet<_> =
+        status.resources.iter().map(|entry| (entry.group.clone(), entry.kind.clone())).collect();
+    for manifest in objects {
+        let ResourceKey { group, kind, namespace, name } = ResourceKey::of(manifest);
+        if known.insert((group.clone(), kind.clone())) {
+            let (version, hook) = (object::group_version(manifest).1.to_owned(), hook::is_hook(manifest));
+            status.resources.push(ResourceStatus { group, version, kind, namespace, name, hook, ..Default::default() });
+        }
+    }
+}
