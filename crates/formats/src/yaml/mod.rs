@@ -11,7 +11,7 @@ use serde_json::Value;
 pub use note::{Note, Trap};
 pub use read::{read, read_first};
 pub use scalar::integer;
-pub use write::to_string;
+pub use write::{to_stream, to_string};
 
 /// What one text may cost to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

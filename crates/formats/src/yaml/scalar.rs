@@ -23,7 +23,7 @@ pub(super) fn resolve(word: &str) -> Plain {
         ".nan" | ".NaN" | ".NAN" => Plain::Float(f64::NAN),
         ".inf" | ".Inf" | ".INF" | "+.inf" | "+.Inf" | "+.INF" => Plain::Float(f64::INFINITY),
         "-.inf" | "-.Inf" | "-.INF" => Plain::Float(f64::NEG_INFINITY),
-        _ if word.starts_with('.') => decimal(word),
+        _ if word.starts_with('.') => decimal(&word.replace('_', "")),
         _ if word.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+') => {
             let word = word.replace('_', "");
             match integer(&word) {

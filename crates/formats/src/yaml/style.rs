@@ -1,4 +1,4 @@
-//! The choices that go-yaml v2 makes when it writes: how to quote a string, and the order of keys.
+//! The choices that go-yaml makes when it writes: how to quote a string, and the order of keys.
 
 use std::cmp::Ordering;
 use std::sync::LazyLock;
@@ -6,6 +6,14 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::scalar::{self, Plain};
+
+/// Which go-yaml to write like.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Flavour {
+    V2,
+    /// Indents a list under its key, and never folds a line.
+    V3,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Style {
@@ -18,17 +26,18 @@ pub(super) enum Style {
 /// Sexagesimal numbers and timestamps, which some other reader could take for something other than text.
 static LOOKALIKE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let sexagesimal = r"[-+]?\d[\d_]*(:[0-5]?\d)+(\.[\d_]*)?";
-    let date = r"\d{4}-(0?[1-9]|1[0-2])-(0?[1-9]|[12]\d|3[01])";
+    let date = r"\d{4}-((0?[1-9]|1[0-2])-(0?[1-9]|[12]\d)|(0?[13-9]|1[0-2])-30|(0?[13578]|1[02])-31)";
     let time = r"\d\d?:\d\d?:\d\d?([.,]\d+)?";
     Regex::new(&format!(r"(?-u)^({sexagesimal}|{date}([Tt]{time}(Z|[-+]\d\d:\d\d)| {time})?)$")).ok()
 });
 
-pub(super) fn choose(text: &str) -> Style {
+pub(super) fn choose(text: &str, flavour: Flavour) -> Style {
     let lookalike = || {
         text.starts_with(|c: char| c.is_ascii_digit() || c == '-' || c == '+')
             && LOOKALIKE.as_ref().is_some_and(|pattern| pattern.is_match(text))
     };
-    if text.chars().any(|c| c != '\n' && needs_escape(c)) {
+    let tabs_fit = flavour == Flavour::V3 && text.contains('\n');
+    if text.chars().any(|c| c != '\n' && !(c == '\t' && tabs_fit) && needs_escape(c)) {
         Style::Double
     } else if text.contains('\n') {
         if text.ends_with(' ') || text.contains(" \n") { Style::Double } else { Style::Literal }
@@ -56,12 +65,13 @@ fn looks_like_syntax(text: &str) -> bool {
 }
 
 /// The order of keys: runs of digits by their value, and letters after everything else.
-pub(super) fn key_order(a: &str, b: &str) -> Ordering {
+pub(super) fn key_order(a: &str, b: &str, flavour: Flavour) -> Ordering {
     let Some(((at, x), y)) = a.char_indices().zip(b.chars()).find(|((_, x), y)| x != y) else {
         return a.len().cmp(&b.len());
     };
     if x.is_alphabetic() || y.is_alphabetic() {
-        return (x.is_alphabetic(), x).cmp(&(y.is_alphabetic(), y));
+        let letters_first = flavour == Flavour::V3 && a[..at].ends_with(|c: char| c.is_ascii_digit());
+        return (x.is_alphabetic() != letters_first, x).cmp(&(y.is_alphabetic() != letters_first, y));
     }
     // After a digit other than 0, a 0 is significant.
     let inside_number = a[..at].bytes().rev().take_while(u8::is_ascii_digit).any(|digit| digit != b'0');

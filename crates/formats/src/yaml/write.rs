@@ -1,8 +1,8 @@
-//! Lays a value out as block YAML, folding long lines where go-yaml v2 does.
+//! Lays a value out as block YAML, folding long lines where go-yaml does.
 
 use serde_json::{Map, Number, Value};
 
-use super::style::{self, Style};
+use super::style::{self, Flavour, Style};
 use crate::float;
 
 const WIDTH: usize = 80;
@@ -10,14 +10,23 @@ const LONGEST_SIMPLE_KEY: usize = 128;
 
 /// The bytes that Go's `sigs.k8s.io/yaml.Marshal` gives, with the final newline.
 pub fn to_string(value: &Value) -> String {
-    let mut writer = Writer::default();
+    write(value, Flavour::V2)
+}
+
+/// The bytes that a go-yaml v3 encoder gives for these documents, with an indent of 2.
+pub fn to_stream(documents: &[Value]) -> String {
+    documents.iter().map(|document| write(document, Flavour::V3)).collect::<Vec<_>>().join("---\n")
+}
+
+fn write(value: &Value, flavour: Flavour) -> String {
+    let mut writer = Writer { flavour, out: String::new(), column: 0 };
     writer.node(value, None);
     writer.fresh_line(0);
     writer.out
 }
 
-#[derive(Default)]
 struct Writer {
+    flavour: Flavour,
     out: String,
     column: usize,
 }
@@ -46,7 +55,7 @@ impl Writer {
     }
 
     fn map(&mut self, map: &Map<String, Value>, indent: usize) {
-        for (index, (key, value)) in sorted(map.iter().collect()).into_iter().enumerate() {
+        for (index, (key, value)) in sorted(map.iter().collect(), self.flavour).into_iter().enumerate() {
             if index > 0 {
                 self.fresh_line(indent);
             }
@@ -62,6 +71,7 @@ impl Writer {
             self.push(":");
             match value {
                 Value::Array(items) if !items.is_empty() => {
+                    let indent = if self.flavour == Flavour::V3 { indent + 2 } else { indent };
                     self.fresh_line(indent);
                     self.list(items, indent);
                     continue;
@@ -75,7 +85,7 @@ impl Writer {
 
     /// Writes a string whose further lines start at column `indent`. Without one it stays on one line.
     fn string(&mut self, text: &str, indent: Option<usize>) {
-        match style::choose(text) {
+        match style::choose(text, self.flavour) {
             Style::Plain => self.folded(text, Style::Plain, "", indent),
             Style::Single => self.folded(text, Style::Single, "'", indent),
             Style::Double => self.folded(text, Style::Double, "\"", indent),
@@ -85,6 +95,7 @@ impl Writer {
 
     fn folded(&mut self, text: &str, style: Style, quote: &str, indent: Option<usize>) {
         self.push(quote);
+        let indent = indent.filter(|_| self.flavour == Flavour::V2);
         let (mut chars, mut previous) = (text.chars().peekable(), ' ');
         while let Some(c) = chars.next() {
             // Only double quotes can protect a space at the start of a line.
@@ -135,14 +146,14 @@ impl Writer {
 }
 
 /// A merge sort of our own, because the order of keys is not transitive and the standard sorts may panic on that.
-fn sorted<'a>(mut entries: Vec<(&'a String, &'a Value)>) -> Vec<(&'a String, &'a Value)> {
-    if entries.is_sorted_by(|a, b| style::key_order(a.0, b.0).is_le()) {
+fn sorted<'a>(mut entries: Vec<(&'a String, &'a Value)>, flavour: Flavour) -> Vec<(&'a String, &'a Value)> {
+    if entries.is_sorted_by(|a, b| style::key_order(a.0, b.0, flavour).is_le()) {
         return entries;
     }
-    let mut right = sorted(entries.split_off(entries.len() / 2)).into_iter().peekable();
+    let mut right = sorted(entries.split_off(entries.len() / 2), flavour).into_iter().peekable();
     let mut merged = Vec::new();
-    for left in sorted(entries) {
-        merged.extend(std::iter::from_fn(|| right.next_if(|right| style::key_order(right.0, left.0).is_lt())));
+    for left in sorted(entries, flavour) {
+        merged.extend(std::iter::from_fn(|| right.next_if(|right| style::key_order(right.0, left.0, flavour).is_lt())));
         merged.push(left);
     }
     merged.extend(right);

@@ -81,8 +81,9 @@ impl Run<'_> {
                 return self.list(otherwise, dot);
             }
             Node::Range { over, body, otherwise } => {
-                if !self.range(over, body, dot)? {
-                    return self.list(otherwise, dot);
+                // In Go, a `break` in the `else` ends this range, not the one around it.
+                if !self.range(over, body, dot)? && self.list(otherwise, dot)? == Flow::Continue {
+                    return Ok(Flow::Continue);
                 }
             }
             Node::Template { at, name, data } => {

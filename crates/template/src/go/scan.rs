@@ -69,6 +69,9 @@ impl<'a> Scanner<'a> {
             return Ok(false);
         }
         self.at += self.rest().find("*/").ok_or_else(|| self.error(self.at, "unclosed comment"))? + 2;
+        if !self.rest().starts_with("}}") && !self.rest().trim_start_matches(SPACE).starts_with("-}}") {
+            return Err(self.unexpected("}} right after the comment"));
+        }
         self.close().map(|()| true)
     }
 

@@ -7,7 +7,7 @@ use super::json::{self, adopt, to_json};
 use super::{Call, Function, Outcome, function, ok};
 use crate::error::Fault;
 use crate::go::Value;
-use crate::go::value::{Element, IntType};
+use crate::go::value::IntType;
 use crate::{normalize, slug};
 
 const DEFAULT_SLUG_LENGTH: usize = 50;
@@ -22,7 +22,7 @@ pub(super) const FUNCTIONS: &[Function] = &[
         _ => Err("the YAML is not a map".into()),
     }),
     function("fromYamlArray", "s", |c| match read(c)? {
-        Json::Null => ok(Value::nil_list(Element::Any)),
+        Json::Null => ok(Value::List(Default::default())),
         list @ Json::Array(_) => adopt(c, &list),
         _ => Err("the YAML is not a list".into()),
     }),

@@ -93,10 +93,8 @@ fn merge(target: &Map, source: &Map, overwrite: bool, depth: usize, budget: &mut
     for (key, new) in entries(source, budget)? {
         let replaces = match (target.get(&key).unwrap_or_default(), &new) {
             (_, Value::Nil) => overwrite,
-            (old, _) if !old.is_true() && !matches!((&old, &new), (Value::Map(_), Value::Map(_))) => true,
             (Value::Map(old), Value::Map(new)) => merge(&old, new, overwrite, depth + 1, budget).map(|()| false)?,
-            (Value::List(_), new) => overwrite && matches!(new, Value::List(_)),
-            _ => overwrite,
+            (old, _) => overwrite || !old.is_true(),
         };
         if replaces {
             target.insert(key, new, budget)?;

@@ -58,7 +58,7 @@ fn parse(call: &mut Call<'_>) -> Outcome {
     }
     let parts: [(&str, Value); 8] = [
         ("scheme", scheme.to_ascii_lowercase().into()),
-        ("userinfo", user.into()),
+        ("userinfo", escape(&unescape(user)?, USER).into()),
         ("host", host.into()),
         ("hostname", hostname.trim_matches(['[', ']']).into()),
         ("path", unescape(path)?.into()),
