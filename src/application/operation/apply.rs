@@ -8,7 +8,6 @@ use super::method::{Method, Verb};
 use super::ownership;
 use super::writer::{Mode, TRIES, WriteError, Writer};
 use crate::api::{ApiError, Endpoint, Patch, Propagation, RawObject, WriteOptions};
-use crate::application::compare;
 
 const INVALID: Option<u16> = Some(422);
 
@@ -99,7 +98,7 @@ impl Request<'_> {
     }
 
     async fn client_side(&self, live: &Value) -> Result<Applied, WriteError> {
-        let schemas = compare::schemas(self.writer.target, &self.key, &self.endpoint.version, false).await?;
+        let schemas = self.writer.target.cluster.schemas(&self.endpoint.group, &self.endpoint.version).await?;
         let Some(patch) = merge::apply_patch(&self.desired, live, &schemas) else {
             return Ok(Applied::Done(live.clone(), "unchanged"));
         };
