@@ -31,7 +31,7 @@ const GENERATORS: [(&str, Reader); 9] = [
 ];
 
 fn read<G: Generator + DeserializeOwned + 'static>(spec: &Value) -> Result<Box<dyn Generator>, Error> {
-    Ok(Box::new(G::deserialize(spec).map_err(Error::invalid)?))
+    Ok(Box::new(G::deserialize(spec)?))
 }
 
 /// What one top-level generator produced.
@@ -105,5 +105,5 @@ fn depth(entry: &Value) -> usize {
 }
 
 fn selector(spec: &Value) -> Result<Option<Selector>, Error> {
-    Option::<LabelSelector>::deserialize(spec).map_err(Error::invalid)?.map(Selector::of_params).transpose()
+    Option::<LabelSelector>::deserialize(spec)?.map(Selector::of_params).transpose()
 }

@@ -61,3 +61,14 @@ impl From<InputError> for Error {
         Self::Input(error)
     }
 }
+
+/// The errors of the API's types start with the path of their field, as in `.files[0].path: invalid type`.
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        let message = error.to_string();
+        match message.strip_prefix('.').and_then(|rest| rest.split_once(": ")) {
+            Some((field, cause)) => Self::invalid(cause).at(field),
+            None => Self::Invalid(message),
+        }
+    }
+}

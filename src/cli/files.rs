@@ -1,1 +1,160 @@
 //! The manifests and local repositories that a command is given.
+
+use std::fmt::Display;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use appset_crds::names::GROUP;
+use appset_formats::text;
+use appset_formats::yaml::{self, Note, Trap};
+use appset_sync::object;
+use serde_json::Value;
+
+use super::Failure;
+use crate::source::{self, Sources, StandIn};
+
+/// Argo CD's usual namespace.
+pub const DEFAULT_NAMESPACE: &str = "argocd";
+
+#[derive(Debug, Clone, clap::Args)]
+#[group(skip)]
+pub struct Files {
+    /// Manifests in YAML or JSON, folders of them, or - for standard input. Cluster Secrets among them are the clusters
+    #[arg(value_name = "FILE", required = true)]
+    pub paths: Vec<PathBuf>,
+
+    /// Let a local folder stand in for a repository, at any revision
+    #[arg(long = "repo", value_name = "URL=DIR")]
+    pub stand_ins: Vec<StandIn>,
+}
+
+/// The objects in some files.
+#[derive(Debug, Default)]
+pub struct Manifests {
+    pub objects: Vec<Value>,
+    /// Where each of `objects` was found.
+    origins: Vec<Origin>,
+}
+
+#[derive(Debug)]
+struct Origin {
+    file: String,
+    notes: Vec<Note>,
+}
+
+/// An object, and the file to name in what is said about it.
+#[derive(Debug, Clone, Copy)]
+pub struct Manifest<'a> {
+    pub object: &'a Value,
+    origin: &'a Origin,
+}
+
+impl Files {
+    /// Reads every file. Sets and Applications that name no namespace are put into `namespace`.
+    pub fn read(&self, namespace: &str, limits: &yaml::Limits) -> Result<Manifests, Failure> {
+        let mut manifests = Manifests::default();
+        for path in &self.paths {
+            manifests.add(path, limits)?;
+        }
+        for object in &mut manifests.objects {
+            if object::group_kind(object).0 == GROUP && object::namespace(object).is_empty() {
+                object::set(object, &["metadata", "namespace"], namespace);
+            }
+        }
+        Ok(manifests)
+    }
+
+    /// Options for repositories, with the stand-ins.
+    pub fn source_options(&self) -> source::Options {
+        source::Options { stand_ins: self.stand_ins.clone(), ..source::Options::default() }
+    }
+
+    /// Repositories with no cluster behind them, and the credentials that are among `manifests`.
+    pub fn sources(&self, manifests: &Manifests) -> Sources {
+        let sources = Sources::new(self.source_options());
+        sources.load_credentials(&manifests.objects);
+        sources
+    }
+}
+
+impl Manifests {
+    /// The objects of one of Argo CD's kinds.
+    pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = Manifest<'a>> {
+        let all = self.objects.iter().zip(&self.origins).map(|(object, origin)| Manifest { object, origin });
+        all.filter(move |manifest| object::group_kind(manifest.object) == (GROUP, kind))
+    }
+
+    fn add(&mut self, path: &Path, limits: &yaml::Limits) -> Result<(), Failure> {
+        let file = if path == "-" { "standard input".into() } else { path.display().to_string() };
+        let failed = |error: &dyn Display| format!("{file}: {error}");
+        if path.is_dir() {
+            return entries(path).map_err(|error| failed(&error))?.iter().try_for_each(|entry| self.add(entry, limits));
+        }
+        let bytes = read(path, limits.size).map_err(|error| failed(&error))?;
+        let text = text::decode(&bytes).map_err(|error| failed(&error))?;
+        for document in yaml::read(&text, limits).map_err(|error| failed(&error))? {
+            let mut notes = document.notes;
+            for object in items(document.value) {
+                if !object.is_object() {
+                    return Err(failed(&format_args!("line {}: expected a Kubernetes object", document.line)).into());
+                }
+                self.objects.push(object);
+                self.origins.push(Origin { file: file.clone(), notes: std::mem::take(&mut notes) });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Manifest<'_> {
+    /// `message`, with the file and the object that it is about.
+    pub fn about(&self, message: impl Display) -> String {
+        let (kind, name) = (object::text(&self.object["kind"]), object::name(self.object));
+        format!("{}: {kind} {name}: {message}", self.origin.file)
+    }
+
+    /// The YAML traps in the object's text.
+    pub fn traps(&self) -> impl Iterator<Item = String> {
+        // A large number does no harm until it is printed. Go templates report that themselves.
+        let prints_numbers = self.object["spec"]["goTemplate"] != true;
+        let matters =
+            move |note: &&Note| note.trap != Trap::Exponent || prints_numbers && note.path.contains(".elements[");
+        self.origin.notes.iter().filter(matters).map(|note| self.about(note))
+    }
+}
+
+/// What `kubectl get -o yaml` and `appset generate -o json` print are lists of objects.
+fn items(mut document: Value) -> Vec<Value> {
+    if object::text(&document["kind"]).ends_with("List") && document["items"].is_array() {
+        document = document["items"].take();
+    }
+    match document {
+        Value::Array(items) => items,
+        object => vec![object],
+    }
+}
+
+/// A folder's manifests and subfolders, sorted. Hidden entries and links to folders are passed over.
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir()? {
+        let (entry, is_manifest) = (entry?, |path: &Path| {
+            path.is_file() && path.extension().is_some_and(|end| end == "yaml" || end == "yml" || end == "json")
+        });
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
+        if !is_hidden && (entry.file_type()?.is_dir() || is_manifest(&entry.path())) {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+fn read(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(std::fs::File::open(path)?) };
+    let mut bytes = Vec::new();
+    if source.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes)? > limit {
+        return Err(io::Error::other(yaml::Error::TooLarge(limit)));
+    }
+    Ok(bytes)
+}

@@ -56,7 +56,7 @@ pub(crate) struct Pattern(Option<Regex>);
 
 impl Pattern {
     pub(crate) fn new(source: Option<&str>, filter: usize, field: &str) -> Result<Self, Error> {
-        let regex = source.map(Regex::new).transpose();
+        let regex = source.map(appset_formats::regexp::compile).transpose();
         regex.map(Self).map_err(|error| Error::invalid(error).at(format!("filters[{filter}].{field}")))
     }
 

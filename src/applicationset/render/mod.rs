@@ -6,6 +6,9 @@
 //! ```
 
 mod blueprint;
+mod git;
+mod live;
+mod offline;
 mod options;
 mod patch;
 mod spec;
@@ -20,6 +23,8 @@ use bytes::Bytes;
 use serde_json::Value;
 
 use blueprint::Blueprint;
+pub use live::Live;
+pub use offline::Offline;
 pub use options::Options;
 use spec::Spec;
 

@@ -1,11 +1,124 @@
 //! `appset generate`.
 
+pub(super) mod findings;
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use appset_formats::yaml;
+use appset_sync::object;
+use serde::Serializer;
+use serde_json::{Value, json};
+
 use super::Outcome;
+use super::files::{DEFAULT_NAMESPACE, Files};
+use crate::applicationset::render::{self, Desired, Generated, Generator, Offline, Renderer};
+use findings::Findings;
 
 /// Print the Applications that ApplicationSets generate
+///
+/// Needs no cluster. Secrets and ConfigMaps that generators name are looked for among the files.
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
 
-pub async fn run(_args: Args) -> Outcome {
-    Err("`appset generate` is not built yet".into())
+    /// The namespace of sets that name none
+    #[arg(short, long, default_value = DEFAULT_NAMESPACE)]
+    namespace: String,
+
+    /// How to print the Applications
+    #[arg(short, long, value_enum, default_value = "yaml")]
+    output: Output,
+
+    /// Print the rows of parameters that each generator produced, in place of Applications
+    #[arg(long)]
+    params: bool,
+
+    /// Fail on warnings too
+    #[arg(long)]
+    strict: bool,
+
+    #[command(flatten)]
+    options: render::Options,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Output {
+    /// One document for each
+    Yaml,
+    /// One array
+    Json,
+    /// One name a line
+    Name,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    if args.params && args.output == Output::Name {
+        return Err("--params prints yaml or json".into());
+    }
+    let manifests = args.files.read(&args.namespace, &args.options.yaml_limits())?;
+    if manifests.of_kind("ApplicationSet").next().is_none() {
+        return Err("the files hold no ApplicationSet of argoproj.io".into());
+    }
+    let (sources, since) = (args.files.sources(&manifests), Instant::now());
+    let renderer = Renderer::new(args.options)?;
+    let mut findings = Findings::default();
+    let (mut applications, mut rows, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+
+    let inputs = Offline::new(&manifests.objects, &sources, since, None)?;
+    for set in manifests.of_kind("ApplicationSet") {
+        findings.warnings.extend(set.traps());
+        let generated = if args.params {
+            let (generators, mut generated) = renderer.rows(set.object, inputs.of(set.object)).await;
+            rows.extend(generators.iter().map(|generator| listing(set.object, generator, &mut generated)));
+            generated
+        } else {
+            renderer.render(set.object, inputs.of(set.object)).await
+        };
+        findings.add(&generated, |message| set.about(message));
+        let namespace = object::namespace(set.object);
+        let repeated = generated.applications.iter().filter(|app| !names.insert((namespace, app.name.clone())));
+        let repeated: BTreeSet<_> = repeated.map(|app| &app.name).collect();
+        findings
+            .warnings
+            .extend(repeated.iter().map(|name| set.about(format_args!("duplicate Application name {name:?}"))));
+        applications.extend(generated.applications);
+    }
+
+    // An incomplete list is never printed: piped into a command that prunes, it would delete.
+    if !findings.report(args.strict) {
+        return Ok(ExitCode::FAILURE);
+    }
+    args.output.print(rows.into_iter().chain(applications.iter().map(Desired::value)))?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn listing(set: &Value, generator: &Generator, generated: &mut Generated) -> Value {
+    let mut rows = Vec::new();
+    for row in generator.rows() {
+        match row {
+            Ok(row) => rows.push(json!({ "from": row.origin, "params": row.params })),
+            Err(problem) => generated.fail(problem),
+        }
+    }
+    json!({ "set": object::name(set), "generator": generator.field, "rows": rows })
+}
+
+impl Output {
+    /// Prints objects as they come, so that only one is ever parsed at a time.
+    pub(super) fn print(self, mut objects: impl Iterator<Item = Value>) -> io::Result<()> {
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        match self {
+            Self::Yaml => objects.try_for_each(|object| write!(out, "---\n{}", yaml::to_string(&object)))?,
+            Self::Name => objects.try_for_each(|object| writeln!(out, "{}", object::name(&object)))?,
+            Self::Json => {
+                serde_json::Serializer::pretty(&mut out).collect_seq(objects)?;
+                writeln!(out)?;
+            }
+        }
+        out.flush()
+    }
 }
