@@ -1,0 +1,84 @@
+//! Metrics, under Argo CD's names where it has them.
+//!
+//! What can be read off the stores is computed at each scrape, so it costs nothing in between and no
+//! series outlives its object. A replica reports only what it works on.
+
+mod applications;
+mod clusters;
+mod page;
+mod passes;
+mod sets;
+
+use std::fmt;
+use std::sync::Arc;
+
+use prometheus_client::registry::Registry;
+
+use super::{Controllers, Running};
+use crate::api::ObjectName;
+use crate::context::Context;
+use page::Page;
+pub use passes::{application_pass, queue, set_pass};
+
+/// Flags for the labels that metrics carry.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+pub struct Labels {
+    /// Labels of Applications to export in argocd_app_labels
+    #[arg(long, value_delimiter = ',', value_name = "LABELS")]
+    metrics_application_labels: Vec<String>,
+    /// Labels of ApplicationSets to export in argocd_appset_labels
+    #[arg(long, value_delimiter = ',', value_name = "LABELS")]
+    metrics_applicationset_labels: Vec<String>,
+    /// Labels of cluster Secrets to export in argocd_cluster_labels
+    #[arg(long, value_delimiter = ',', value_name = "LABELS")]
+    metrics_cluster_labels: Vec<String>,
+}
+
+/// Starts to count what only changes reveal.
+pub(super) fn follow(context: &Arc<Context>, controllers: Controllers) {
+    if controllers.applications {
+        tokio::spawn(applications::count_syncs(context.clone(), context.hub.applications.subscribe()));
+    }
+    tokio::spawn(passes::forget_deleted_sets(context.hub.sets.subscribe()));
+}
+
+pub(super) fn encode(running: Option<&Running>, labels: &Labels) -> Result<String, fmt::Error> {
+    let (mut registry, mut page) = (Registry::default(), Page::default());
+    page.gauge("appset_build_info", "The version of appset", &[("version", env!("CARGO_PKG_VERSION"))], 1);
+    page.process();
+    if let Some(Running { context, controllers }) = running {
+        let leader = context.replicas.is_leader();
+        page.gauge("appset_leader", "Whether this replica leads", &[], u8::from(leader));
+        let current = u8::from(context.hub.is_current());
+        page.gauge("appset_hub_current", "Whether the watches on the controller's own cluster work", &[], current);
+        if controllers.applications {
+            applications::report(&mut page, context, &labels.metrics_application_labels);
+            clusters::report(&mut page, context, &labels.metrics_cluster_labels);
+        }
+        if controllers.sets && leader {
+            sets::report(&mut page, context, &labels.metrics_applicationset_labels);
+        }
+    }
+    passes::report(&mut page, &mut registry);
+    registry.register_collector(Box::new(page));
+    let mut text = String::new();
+    prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text)
+}
+
+/// Reads the count and the digest back from the message of a `DeletionsHeld` condition.
+fn deletions_held(page: &mut Page, kind: &str, by: &ObjectName, message: &str) {
+    let digest = crate::guard::digest_in(message).unwrap_or_default();
+    let labels = [("kind", kind), ("namespace", &by.namespace), ("name", &by.name), ("digest", digest)];
+    page.count(
+        "appset_deletions_held",
+        "Applications whose deletion waits for approval",
+        &labels,
+        first_number(message),
+    );
+}
+
+/// The count that a condition's message states. A condition is there for at least one thing.
+fn first_number(message: &str) -> usize {
+    message.split(' ').find_map(|word| word.parse().ok()).unwrap_or(1)
+}

@@ -1,0 +1,66 @@
+//! What only the controllers can tell: how long passes take, and how many wait.
+
+use std::collections::BTreeMap;
+use std::hash::Hash;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use prometheus_client::metrics::family::Family;
+use prometheus_client::metrics::histogram::Histogram;
+use prometheus_client::registry::Registry;
+use tokio::sync::mpsc::UnboundedReceiver;
+
+use super::page::{Page, escaped};
+use crate::api::ObjectName;
+use crate::hub::Change;
+use crate::queue::Queue;
+
+type Durations = Family<[(&'static str, String); 2], Histogram, fn() -> Histogram>;
+type Depth = Box<dyn Fn() -> usize + Send>;
+
+static APPLICATIONS: LazyLock<Durations> = LazyLock::new(durations);
+static SETS: LazyLock<Durations> = LazyLock::new(durations);
+static QUEUES: Mutex<BTreeMap<&str, Depth>> = Mutex::new(BTreeMap::new());
+
+/// Argo CD's buckets, which dashboards name, after three finer ones.
+fn durations() -> Durations {
+    Family::new_with_constructor(|| Histogram::new([0.005, 0.025, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0]))
+}
+
+/// Records one pass over an Application in `namespace` whose destination is `server`.
+pub fn application_pass(namespace: &str, server: &str, took: Duration) {
+    let labels = [("namespace", namespace.to_owned()), ("dest_server", escaped(server))];
+    APPLICATIONS.get_or_create(&labels).observe(took.as_secs_f64());
+}
+
+/// Records one pass over an ApplicationSet that exists.
+pub fn set_pass(set: &ObjectName, took: Duration) {
+    SETS.get_or_create(&set_labels(set)).observe(took.as_secs_f64());
+}
+
+/// Reports a queue's depth from now on.
+pub fn queue<K: Clone + Eq + Hash + Send + Sync + 'static>(name: &'static str, queue: &Queue<K>) {
+    let queue = queue.clone();
+    QUEUES.lock().insert(name, Box::new(move || queue.depth()));
+}
+
+pub(super) fn report(page: &mut Page, registry: &mut Registry) {
+    registry.register("argocd_app_reconcile", "Seconds that a pass over an Application took", APPLICATIONS.clone());
+    registry.register("argocd_appset_reconcile", "Seconds that a pass over an ApplicationSet took", SETS.clone());
+    for (name, depth) in &*QUEUES.lock() {
+        page.count("workqueue_depth", "Objects that wait for a pass or are in one", &[("name", name)], depth());
+    }
+}
+
+pub(super) async fn forget_deleted_sets(mut changes: UnboundedReceiver<Change>) {
+    while let Some(change) = changes.recv().await {
+        if change.new.is_none() {
+            SETS.remove(&set_labels(&change.name));
+        }
+    }
+}
+
+fn set_labels(set: &ObjectName) -> [(&'static str, String); 2] {
+    [("namespace", set.namespace.clone()), ("name", set.name.clone())]
+}

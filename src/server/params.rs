@@ -1,0 +1,180 @@
+//! `argocd-cmd-params-cm`, whose keys Argo CD's manifests turn into environment variables.
+//!
+//! Here they become the defaults of the flags that read those variables, so a flag or a variable wins.
+
+use std::collections::BTreeMap;
+
+use clap::Command;
+use serde::Deserialize;
+
+use crate::api::{Api, ApiError, Endpoint};
+use crate::settings;
+
+const CONFIG_MAP: &str = "argocd-cmd-params-cm";
+/// The one key that `argocd-cm` holds instead.
+const RESYNC: &str = "timeout.reconciliation";
+
+/// Most keys are their variable's name in lower case, with dots, under one of these prefixes.
+const PREFIXES: [(&str, &str); 4] = [
+    ("ARGOCD_APPLICATION_CONTROLLER_", "controller."),
+    ("ARGOCD_APPLICATIONSET_CONTROLLER_", "applicationsetcontroller."),
+    ("ARGOCD_REPO_SERVER_", "reposerver."),
+    ("ARGOCD_", ""),
+];
+
+const IRREGULAR: [(&str, &str); 15] = [
+    (
+        "ARGOCD_APPLICATIONSET_CONTROLLER_CONCURRENT_RECONCILIATIONS",
+        "applicationsetcontroller.concurrent.reconciliations.max",
+    ),
+    ("ARGOCD_APPLICATIONSET_CONTROLLER_DRY_RUN", "applicationsetcontroller.dryrun"),
+    (
+        "ARGOCD_APPLICATIONSET_CONTROLLER_MAX_RESOURCES_STATUS_COUNT",
+        "applicationsetcontroller.status.max.resources.count",
+    ),
+    ("ARGOCD_APPLICATIONSET_CONTROLLER_TOKENREF_STRICT_MODE", "applicationsetcontroller.enable.tokenref.strict.mode"),
+    ("ARGOCD_APPLICATION_CONTROLLER_LOGFORMAT", "controller.log.format"),
+    ("ARGOCD_APPLICATION_CONTROLLER_LOGLEVEL", "controller.log.level"),
+    ("ARGOCD_APPLICATION_CONTROLLER_PERSIST_RESOURCE_HEALTH", "controller.resource.health.persist"),
+    ("ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF", "controller.diff.server.side"),
+    ("ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", "controller.sync.timeout.seconds"),
+    ("ARGOCD_GIT_MODULES_ENABLED", "reposerver.enable.git.submodule"),
+    ("ARGOCD_GIT_REQUEST_TIMEOUT", "reposerver.git.request.timeout"),
+    ("ARGOCD_RECONCILIATION_TIMEOUT", RESYNC),
+    ("ARGOCD_REPO_ERROR_GRACE_PERIOD_SECONDS", "controller.repo.error.grace.period.seconds"),
+    ("ARGOCD_REPO_SERVER_ALLOW_OUT_OF_BOUNDS_SYMLINKS", "reposerver.allow.oob.symlinks"),
+    ("ARGOCD_SYNC_WAVE_DELAY", "controller.sync.wave.delay.seconds"),
+];
+
+/// Why the parameters cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A ConfigMap could not be read.
+    #[error("cannot read ConfigMap {0}: {1}")]
+    Read(&'static str, ApiError),
+    /// A key has a value that its flag would not accept.
+    #[error("ConfigMap {}, key {key}: {cause}", if key == RESYNC { settings::CONFIG_MAP } else { CONFIG_MAP })]
+    Value {
+        /// The key.
+        key: String,
+        /// What the flag says to its value.
+        cause: String,
+    },
+}
+
+/// The parameters of an installation.
+#[derive(Debug, Default, Deserialize)]
+pub struct Params {
+    #[serde(default)]
+    data: BTreeMap<String, String>,
+}
+
+impl Params {
+    /// Reads them from the controller's namespace. Missing ConfigMaps are empty.
+    pub async fn read(api: &Api, namespace: &str) -> Result<Self, Error> {
+        let read = async |name| -> Result<Self, Error> {
+            let found = api.get(&Endpoint::config_maps(), namespace, name).await;
+            Ok(found
+                .map_err(|error| Error::Read(name, error))?
+                .and_then(|found| found.decode().ok())
+                .unwrap_or_default())
+        };
+        let (mut params, mut settings) = tokio::try_join!(read(CONFIG_MAP), read(settings::CONFIG_MAP))?;
+        params.data.extend(settings.data.remove_entry(RESYNC));
+        params.data.retain(|_, value| !value.trim().is_empty());
+        Ok(params)
+    }
+
+    /// Makes the parameters the defaults of `command`'s flags.
+    pub fn apply(&self, mut command: Command) -> Result<Command, Error> {
+        let set: Vec<_> =
+            keys(&command).filter_map(|(flag, key)| Some((flag.clone(), self.data.get_key_value(&key)?))).collect();
+        for (flag, (key, value)) in set {
+            let value = match value.trim() {
+                word if flag.get_action().takes_values() => word.to_owned(),
+                word => word.to_lowercase(),
+            };
+            // As a variable would be read, but alone, so that the message can name the key.
+            let alone = clap::Arg::new("value").value_delimiter(flag.get_value_delimiter()).allow_hyphen_values(true);
+            let parser = if flag.get_action().takes_values() {
+                flag.get_value_parser().clone()
+            } else {
+                clap::value_parser!(bool).into()
+            };
+            let alone = Command::new("").arg(alone.value_parser(parser).ignore_case(flag.is_ignore_case_set()));
+            if alone.try_get_matches_from(["", &value]).is_err() {
+                let cause = format!("{value:?} is not a value for --{}", flag.get_long().unwrap_or_default());
+                return Err(Error::Value { key: key.clone(), cause });
+            }
+            command = command.mut_arg(flag.get_id(), |flag| flag.default_value(value));
+        }
+        Ok(command)
+    }
+
+    /// The keys meant for Argo CD's controllers that no flag of `command` reads.
+    pub fn unused(&self, command: &Command) -> Vec<&str> {
+        let used: Vec<_> = keys(command).map(|(_, key)| key).collect();
+        let for_controllers =
+            |key: &&String| key.starts_with("controller.") || key.starts_with("applicationsetcontroller.");
+        self.data.keys().filter(for_controllers).filter(|key| !used.contains(key)).map(String::as_str).collect()
+    }
+}
+
+/// The flags that Argo CD's variables set, each with its key.
+fn keys(command: &Command) -> impl Iterator<Item = (&clap::Arg, String)> {
+    command.get_arguments().filter_map(|flag| Some((flag, key_of(flag.get_env()?.to_str()?)?)))
+}
+
+fn key_of(variable: &str) -> Option<String> {
+    if let Some((_, key)) = IRREGULAR.iter().find(|(irregular, _)| *irregular == variable) {
+        return Some((*key).to_owned());
+    }
+    PREFIXES.iter().find_map(|(variables, keys)| {
+        Some(format!("{keys}{}", variable.strip_prefix(variables)?.to_lowercase().replace('_', ".")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, FromArgMatches};
+
+    use super::*;
+
+    #[derive(Debug, PartialEq, clap::Args)]
+    struct Flags {
+        #[arg(long, env = "ARGOCD_APPLICATION_NAMESPACES", value_delimiter = ',')]
+        namespaces: Vec<String>,
+        #[arg(long, env = "ARGOCD_HYDRATOR_ENABLED")]
+        hydrator: bool,
+        #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", default_value_t = 0)]
+        timeout: u32,
+    }
+
+    fn params(keys: &[(&str, &str)]) -> Params {
+        Params { data: keys.iter().map(|(key, value)| ((*key).to_owned(), (*value).to_owned())).collect() }
+    }
+
+    #[test]
+    fn a_key_is_a_default_that_a_flag_overrides() {
+        let params = params(&[
+            ("application.namespaces", "a,b\n"),
+            ("hydrator.enabled", "True"),
+            ("controller.sync.timeout.seconds", "60"),
+            ("controller.status.processors", "50"),
+            ("server.insecure", "true"),
+        ]);
+        let command = params.apply(Flags::augment_args(Command::new("test"))).unwrap();
+        assert_eq!(params.unused(&command), ["controller.status.processors"]);
+        let flags = Flags::from_arg_matches(&command.get_matches_from(["test", "--timeout=5"])).unwrap();
+        assert_eq!(flags, Flags { namespaces: vec!["a".into(), "b".into()], hydrator: true, timeout: 5 });
+    }
+
+    #[test]
+    fn a_bad_value_is_reported_under_its_key() {
+        for (key, flag) in [("controller.sync.timeout.seconds", "timeout"), ("hydrator.enabled", "hydrator")] {
+            let error = params(&[(key, "soon")]).apply(Flags::augment_args(Command::new("test"))).unwrap_err();
+            let expected = format!("ConfigMap argocd-cmd-params-cm, key {key}: \"soon\" is not a value for --{flag}");
+            assert_eq!(error.to_string(), expected);
+        }
+    }
+}
