@@ -30,14 +30,17 @@ pub struct Connection {
 pub struct Session {
     pub api: Api,
     pub namespace: String,
+    /// The namespace that the configuration gives, whatever `-n` says.
+    pub home: String,
 }
 
 impl Connection {
     /// Reads the configuration. Nothing is sent yet.
     pub async fn open(&self) -> Result<Session, Failure> {
         let (config, its_namespace) = self.config().await?;
-        let namespace = self.namespace.clone().or(its_namespace).unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
-        Ok(Session { api: Api::new(config)?, namespace })
+        let home = its_namespace.unwrap_or_else(|| DEFAULT_NAMESPACE.to_owned());
+        let namespace = self.namespace.as_ref().unwrap_or(&home).clone();
+        Ok(Session { api: Api::new(config)?, namespace, home })
     }
 
     /// The configuration, and its namespace if it states one.
