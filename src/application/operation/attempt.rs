@@ -1,13 +1,12 @@
 //! One try of an operation, up to the point where its tasks are known.
 
-use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use appset_crds::{ApplicationCondition, ApplicationSource, OperationState, SyncOperation, SyncOperationResult};
-use appset_sync::ResourceKey;
 use appset_sync::options::listed;
 use jiff::Timestamp;
 
+use super::memory::Memory;
 use super::state::{self, Ending};
 use super::sync::Sync;
 use super::tasks;
@@ -18,8 +17,9 @@ use crate::context::Context;
 use crate::guard::Limit;
 use crate::project::Attempt;
 
-/// How soon a sync that is under way looks again at a cluster or a source that has failed it.
-pub(super) const OUTAGE_PAUSE: Duration = Duration::from_secs(5);
+/// How soon a sync that is under way looks again at a cluster or a source that has failed it, and for how long.
+const OUTAGE_PAUSE: Duration = Duration::from_secs(3);
+const OUTAGE_PATIENCE: Duration = Duration::from_secs(120);
 
 /// What a try works in.
 #[derive(Clone, Copy)]
@@ -40,6 +40,8 @@ pub(super) enum Outcome {
 /// Why a pass gets no further.
 pub(super) enum Halt {
     At(Outcome),
+    /// Something that worked a moment ago does not. Giving up at once would run the hooks again.
+    Outage(String),
     Unsaved(SaveError),
 }
 
@@ -58,35 +60,6 @@ impl From<SaveError> for Halt {
 impl Halt {
     pub fn waiting(message: String, at_most: Option<Duration>) -> Self {
         Self::At(Outcome::Waiting(message, at_most))
-    }
-}
-
-/// What a try keeps between passes only to save work and time. After a restart it is rebuilt.
-#[derive(Default)]
-pub(super) struct Memory {
-    /// The Application's UID, the operation's start and the number of the try.
-    attempt: (String, Option<String>, i64),
-    /// When the sync windows first let it run. The stored start could be forged.
-    admitted: Option<Timestamp>,
-    announced: bool,
-    /// What has passed its dry run.
-    pub checked: HashSet<ResourceKey>,
-    pub wave_delay: Duration,
-    /// When it last changed an object to which other controllers need time to react.
-    pub stirred: Option<Instant>,
-    /// When it last changed a CRD.
-    pub defined: Option<Instant>,
-    /// The groups and kinds whose schema it changed.
-    pub redefined: HashSet<(String, String)>,
-}
-
-impl Memory {
-    pub fn recall(kept: Option<Self>, target: &Target, state: &OperationState, wave_delay: u32) -> Self {
-        let attempt = (target.object.uid.clone(), state.started_at.clone(), state.retry_count);
-        let announced = state.retry_count > 0 || state.sync_result.as_ref().is_some_and(|r| !r.resources.is_empty());
-        let wave_delay = Duration::from_secs(wave_delay.into());
-        let kept = kept.filter(|kept| kept.attempt == attempt && state.sync_result.is_some());
-        kept.unwrap_or_else(|| Self { attempt, announced, wave_delay, ..Self::default() })
     }
 }
 
@@ -119,8 +92,7 @@ pub(super) async fn run(
             Unready::Render(RenderError::Refused(refusal)) | Unready::Write(WriteError::Refused(refusal)) => {
                 Halt::from(Ending::error(refusal))
             }
-            // It all worked a moment ago, and giving up now would run the hooks again.
-            outage if under_way => Halt::waiting(outage.to_string(), Some(OUTAGE_PAUSE)),
+            outage if under_way => Halt::Outage(outage.to_string()),
             error => Ending::error(error).into(),
         })?;
         heed(&comparison.conditions, &request)?;
@@ -131,7 +103,14 @@ pub(super) async fn run(
         let (comparison, request) = (&comparison, &request);
         Sync { context, target, writer, comparison, request, state, memory, tasks, items, results }.run(draft).await
     };
-    match attempt.await {
+    let outcome = attempt.await;
+    let since = memory.outage.take().unwrap_or_else(Instant::now);
+    match outcome {
+        Err(Halt::Outage(cause)) if since.elapsed() >= OUTAGE_PATIENCE => Ok(Outcome::Ended(Ending::error(cause))),
+        Err(Halt::Outage(cause)) => {
+            memory.outage = Some(since);
+            Ok(Outcome::Waiting(cause, Some(OUTAGE_PAUSE)))
+        }
         Ok(ending) => Ok(Outcome::Ended(ending)),
         Err(Halt::At(outcome)) => Ok(outcome),
         Err(Halt::Unsaved(error)) => Err(error),

@@ -50,6 +50,7 @@ impl Sync<'_> {
         let mut undecided = Vec::new();
         for ((&position, answer), mode) in positions.iter().zip(answers).zip(modes) {
             match answer {
+                Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
                 Err(_) if mode == Mode::StrictDryRun => undecided.push(position),
                 Err(error) if !self.excuses(position, &error) => self.refuse(position, DRY_RUN, &error),
                 _ => {

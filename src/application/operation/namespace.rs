@@ -31,9 +31,13 @@ impl Sync<'_> {
             true => Ok(None),
             false => self.manage(&key, mode).await,
         };
+        let note = if mode == Mode::Real { "" } else { " (dry run)" };
         let (status, phase, message) = match &outcome {
             Ok(None) => return Ok(()),
-            Ok(Some(what)) => (ResultCode::Synced, OperationPhase::Succeeded, format!("namespace/{} {what}", key.name)),
+            Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
+            Ok(Some(what)) => {
+                (ResultCode::Synced, OperationPhase::Succeeded, format!("namespace/{} {what}{note}", key.name))
+            }
             Err(error) => (ResultCode::SyncFailed, OperationPhase::Failed, error.to_string()),
         };
         let failure = outcome.is_err().then(|| results::because("the namespace failed to apply", [message.as_str()]));

@@ -1,19 +1,18 @@
 //! Does what the planner says, until the sync is over or has to wait.
 
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use appset_crds::{OperationState, SyncOperation};
-use appset_sync::options::{effective, listed};
+use appset_sync::options::effective;
 use appset_sync::plan::{self, Action, Awaited, State, Step, Task};
-use serde_json::Value;
 
-use super::apply::{Applied, Change};
-use super::attempt::{Halt, Memory};
+use super::attempt::Halt;
+use super::memory::{Memory, reacts_unseen};
 use super::results::{self, Results};
 use super::state::Ending;
 use super::tasks::{self, Item};
-use super::writer::{Mode, WriteError, Writer, concurrently, unpin};
-use crate::api::Propagation;
+use super::writer::{Mode, WriteError, Writer, unpin};
 use crate::application::compare::{self, Comparison};
 use crate::application::{Draft, Target};
 use crate::context::Context;
@@ -23,7 +22,6 @@ pub(super) const SOON: Duration = Duration::from_millis(250);
 const SERVING_DEADLINE: Duration = Duration::from_secs(30);
 /// A message that quotes a whole manifest must not make the Application too large to store.
 const MESSAGE_BYTES: usize = 1024;
-const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
 
 /// One pass over a sync. `items` runs parallel to `tasks`.
 pub(super) struct Sync<'a> {
@@ -61,7 +59,7 @@ impl Sync<'_> {
                 Step::Release(hooks) => self.release(hooks, draft).await?,
                 Step::Check(positions) => self.check(positions).await?,
                 Step::Begin(wave) => self.begin(wave, draft).await?,
-                Step::Clear(hooks) => self.delete_hooks(hooks).await,
+                Step::Clear(hooks) => self.delete_hooks(hooks).await?,
                 Step::Run(batches) => {
                     for batch in batches {
                         self.run_batch(batch).await?;
@@ -71,7 +69,7 @@ impl Sync<'_> {
                 Step::Wait(awaited, positions) => return Err(self.wait(*awaited, positions, None)),
                 Step::Finish { succeeded, discard } => {
                     let failure = (!succeeded).then(|| self.failure());
-                    self.delete_hooks(discard).await;
+                    self.delete_hooks(discard).await?;
                     return Ok(failure.unwrap_or_else(|| Ending::succeeded(message)));
                 }
             }
@@ -83,19 +81,18 @@ impl Sync<'_> {
     }
 
     /// Asks the project about every task before any is carried out.
-    async fn validate(&mut self) -> Result<(), Ending> {
+    async fn validate(&mut self) -> Result<(), Halt> {
+        let defined: HashSet<_> = self.tasks.iter().filter_map(|crd| crd.defines.clone()).collect();
         let mut invalid = Vec::new();
         for (position, (task, item)) in self.tasks.iter().zip(&self.items).enumerate() {
-            let defined = || {
-                let kind = Some((task.key.group.clone(), task.key.kind.clone()));
-                self.tasks.iter().any(|crd| crd.defines == kind)
-            };
+            let defined = || defined.contains(&(task.key.group.clone(), task.key.kind.clone()));
             let skip = || effective(item.object(), &self.request.sync_options, "SkipDryRunOnMissingResource");
             let verdict = match self.writer.admit(&task.key, &item.version).await {
                 Err(WriteError::Unserved { .. }) if skip() == Some("true") || defined() => {
                     let Target { project, cluster, .. } = self.target;
                     project.permit_resource(&task.key, !task.key.namespace.is_empty(), cluster).map_err(Into::into)
                 }
+                Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
                 Ok(_) if task.key.name.is_empty() => Err(WriteError::Nameless(task.key.kind.clone())),
                 verdict => verdict.map(drop),
             };
@@ -108,7 +105,7 @@ impl Sync<'_> {
         }
         let reasons = invalid.iter().map(|(position, _)| self.tasks[*position].message.as_str());
         let message = results::because("one or more synchronization tasks are not valid", reasons);
-        if invalid.is_empty() { Ok(()) } else { Err(Ending::failed(message)) }
+        if invalid.is_empty() { Ok(()) } else { Err(Ending::failed(message).into()) }
     }
 
     /// Judges the health of what the sync waits for, once other controllers have had time to react to it.
@@ -159,82 +156,11 @@ impl Sync<'_> {
                 Ok(left) => self.set_live(position, left),
                 Err(error) => {
                     let message = format!("Failed to remove hook finalizer: {}", self.masked(position, &error));
-                    return Err(Halt::waiting(message, Some(super::attempt::OUTAGE_PAUSE)));
+                    return Err(Halt::Outage(message));
                 }
             }
         }
         Ok(())
-    }
-
-    async fn delete_hooks(&mut self, hooks: &[usize]) {
-        for &position in hooks {
-            let Some(live) = &self.items[position].live else { continue };
-            match self.writer.delete_hook(live, self.propagation()).await {
-                Ok(left) => self.set_live(position, left),
-                Err(error) => self.refuse(position, "failed to delete resource: ", &error),
-            }
-        }
-    }
-
-    async fn run_batch(&mut self, batch: &[usize]) -> Result<(), Halt> {
-        let answers = concurrently(batch.iter().map(|&position| self.write(position, Mode::Real)).collect()).await;
-        let mut lingering = Vec::new();
-        for (&position, answer) in batch.iter().zip(answers) {
-            let (subject, task) = (self.subject(position), &mut self.tasks[position]);
-            let live = match answer {
-                Err(error) => {
-                    self.refuse(position, "", &error);
-                    continue;
-                }
-                Ok(Some(Applied::Done(live, what))) => {
-                    (task.state, task.message) = (State::Running, format!("{subject} {what}"));
-                    self.memory.note_change(task);
-                    Some(live)
-                }
-                Ok(Some(Applied::Lingering(live))) if !task.is_prune() => {
-                    lingering.push(position);
-                    Some(live)
-                }
-                Ok(_) if task.action == Action::Spare => {
-                    task.state = State::Succeeded;
-                    continue;
-                }
-                Ok(left) => {
-                    (task.state, task.message) = (State::Succeeded, "pruned".to_owned());
-                    left.map(Applied::into_object)
-                }
-            };
-            self.set_live(position, live);
-        }
-        if lingering.is_empty() { Ok(()) } else { Err(self.wait(Awaited::Deletion, &lingering, None)) }
-    }
-
-    /// Carries out one task. There is nothing to return if its object is gone, or was left alone.
-    pub async fn write(&self, position: usize, mode: Mode) -> Result<Option<Applied>, WriteError> {
-        let (task, Item { desired, live, method, .. }) = (&self.tasks[position], &self.items[position]);
-        let option = |name| listed(&self.request.sync_options, name);
-        let respected = match (task.action, live) {
-            (Action::Prune, Some(live)) if !task.changes => return Ok(Some(Applied::Lingering(live.clone()))),
-            (Action::Prune, Some(live)) => {
-                return Ok(self.writer.delete(live, self.propagation(), mode).await?.map(Applied::Lingering));
-            }
-            (Action::Prune | Action::Spare, _) => return Ok(None),
-            (Action::Apply | Action::Recreate, Some(live)) if option("RespectIgnoreDifferences") == Some("true") => {
-                Some(compare::respecting_ignored(self.target, desired.clone(), live.clone()).await?)
-            }
-            _ => None,
-        };
-        let named = self.target.app.metadata.annotation(MIGRATION_MANAGER).filter(|name| !name.is_empty());
-        let migrate = option("ClientSideApplyMigration") != Some("false");
-        // The hook that is there is deleted first, so its successor is checked as a creation.
-        let renewed = task.is_hook() && (task.recreates() || task.live.as_ref().is_some_and(|live| live.terminating));
-        let change = Change {
-            desired: respected.as_ref().unwrap_or(desired),
-            live: live.as_ref(),
-            method: if renewed && mode != Mode::Real { method.recreating() } else { *method },
-            predecessor: migrate.then(|| named.unwrap_or("kubectl-client-side-apply")),
-        };
-        self.writer.apply(change, mode).await.map(Some)
     }
 
     /// Waits for new kinds, but not for ever: a CRD may not serve the version that an object names.
@@ -247,27 +173,6 @@ impl Sync<'_> {
             self.refuse(position, "", &WriteError::Unserved { key, version });
         }
         Ok(())
-    }
-
-    fn propagation(&self) -> Propagation {
-        match listed(&self.request.sync_options, "PrunePropagationPolicy") {
-            Some("background") => Propagation::Background,
-            Some("orphan") => Propagation::Orphan,
-            _ => Propagation::Foreground,
-        }
-    }
-
-    /// A hook that runs in several phases is one object to several tasks.
-    pub fn set_live(&mut self, position: usize, live: Option<Value>) {
-        let (task, summary) = (&self.tasks[position], live.as_ref().map(tasks::summary));
-        let twins: Vec<_> = match task.is_hook() {
-            true => (0..self.tasks.len()).filter(|&at| at != position && self.tasks[at].key == task.key).collect(),
-            false => Vec::new(),
-        };
-        for twin in twins {
-            (self.tasks[twin].live, self.items[twin].live) = (summary.clone(), live.clone());
-        }
-        (self.tasks[position].live, self.items[position].live) = (summary, live);
     }
 
     pub fn refuse(&mut self, position: usize, prefix: &str, error: &WriteError) {
@@ -298,7 +203,7 @@ impl Sync<'_> {
         positions.iter().map(|&position| &self.tasks[position]).collect()
     }
 
-    fn wait(&self, awaited: Awaited, positions: &[usize], at_most: Option<Duration>) -> Halt {
+    pub fn wait(&self, awaited: Awaited, positions: &[usize], at_most: Option<Duration>) -> Halt {
         Halt::waiting(results::waiting(awaited, &self.at(positions)), at_most)
     }
 
@@ -321,25 +226,5 @@ impl Sync<'_> {
         self.store();
         draft.status.operation_state = Some(self.state.clone());
         Ok(draft.save().await?)
-    }
-}
-
-/// Whether a change to the object may take effect later without its health saying so, as with a quota, a policy or a
-/// custom resource whose status still describes its former spec.
-fn reacts_unseen(task: &Task) -> bool {
-    let key = &task.key;
-    let is_plain = matches!(key.group.as_str(), "" | "apps" | "batch" | "rbac.authorization.k8s.io") || key.is_crd();
-    !is_plain || key.is("", "ResourceQuota") || key.is("", "LimitRange")
-}
-
-impl Memory {
-    fn note_change(&mut self, task: &Task) {
-        if task.changes && reacts_unseen(task) {
-            self.stirred = Some(Instant::now());
-        }
-        if let Some(kind) = task.defines.as_ref().filter(|_| task.changes) {
-            self.defined = Some(Instant::now());
-            self.redefined.extend(task.live.as_ref().map(|_| kind.clone()));
-        }
     }
 }

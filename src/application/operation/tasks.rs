@@ -12,8 +12,9 @@ use appset_sync::options::{effective, listed, wave};
 use appset_sync::plan::{self, Action, Check, Cleanup, Phase, State, Task};
 use serde_json::Value;
 
-use super::attempt::{Memory, Surroundings};
-use super::method::Method;
+use super::attempt::Surroundings;
+use super::memory::Memory;
+use super::method::{Method, Verb};
 use super::results::Results;
 use super::state;
 use super::writer::uid;
@@ -167,7 +168,7 @@ fn spared(around: Surroundings, key: &ResourceKey, item: &Item, options: &[Strin
 
 fn changes(action: Action, resource: &Resource, method: Method) -> bool {
     match action {
-        Action::Apply => resource.status != Some(SyncStatusCode::Synced) || method.verb == super::method::Verb::Replace,
+        Action::Apply => resource.status != Some(SyncStatusCode::Synced) || method.verb == Verb::Replace,
         Action::Recreate | Action::Hook(_) => true,
         Action::Prune => resource.live.as_ref().is_some_and(|live| !live.deleting),
         Action::Spare => false,

@@ -39,6 +39,19 @@ pub(crate) enum WriteError {
 }
 
 impl WriteError {
+    /// Whether the cluster gave no answer, which says nothing about the object.
+    pub fn is_outage(&self) -> bool {
+        match self {
+            Self::Api(error) => {
+                matches!(error, ApiError::Unreachable { .. }) || matches!(error.code(), Some(429 | 504))
+            }
+            Self::Cluster(error) => {
+                matches!(error, cluster::Error::Unreachable { .. } | cluster::Error::Read { code: None, .. })
+            }
+            _ => false,
+        }
+    }
+
     /// The message, without the values of the Secrets among `objects`, which a server may quote.
     pub fn masked<'a>(&self, objects: impl IntoIterator<Item = &'a Value>) -> String {
         mask::message(&self.to_string(), objects)

@@ -1,0 +1,60 @@
+//! What a running sync keeps in memory.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use appset_crds::OperationState;
+use appset_sync::ResourceKey;
+use appset_sync::plan::Task;
+use jiff::Timestamp;
+
+use crate::application::Target;
+
+/// What a try keeps between passes only to save work and time. After a restart it is rebuilt.
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The Application's UID, the operation's start and the number of the try.
+    attempt: (String, Option<String>, i64),
+    /// When the sync windows first let it run. The stored start could be forged.
+    pub admitted: Option<Timestamp>,
+    pub announced: bool,
+    /// What has passed its dry run.
+    pub checked: HashSet<ResourceKey>,
+    pub wave_delay: Duration,
+    /// When it last changed an object to which other controllers need time to react.
+    pub stirred: Option<Instant>,
+    /// When it last changed a CRD.
+    pub defined: Option<Instant>,
+    /// The groups and kinds whose schema it changed.
+    pub redefined: HashSet<(String, String)>,
+    /// Since when its cluster or its source has been failing it.
+    pub outage: Option<Instant>,
+}
+
+impl Memory {
+    pub fn recall(kept: Option<Self>, target: &Target, state: &OperationState, wave_delay: u32) -> Self {
+        let attempt = (target.object.uid.clone(), state.started_at.clone(), state.retry_count);
+        let announced = state.retry_count > 0 || state.sync_result.as_ref().is_some_and(|r| !r.resources.is_empty());
+        let wave_delay = Duration::from_secs(wave_delay.into());
+        let kept = kept.filter(|kept| kept.attempt == attempt && state.sync_result.is_some());
+        kept.unwrap_or_else(|| Self { attempt, announced, wave_delay, ..Self::default() })
+    }
+
+    pub fn note_change(&mut self, task: &Task) {
+        if task.changes && reacts_unseen(task) {
+            self.stirred = Some(Instant::now());
+        }
+        if let Some(kind) = task.defines.as_ref().filter(|_| task.changes) {
+            self.defined = Some(Instant::now());
+            self.redefined.extend(task.live.as_ref().map(|_| kind.clone()));
+        }
+    }
+}
+
+/// Whether a change to the object may take effect later without its health saying so, as with a quota, a policy or a
+/// custom resource whose status still describes its former spec.
+pub(super) fn reacts_unseen(task: &Task) -> bool {
+    let key = &task.key;
+    let is_plain = matches!(key.group.as_str(), "" | "apps" | "batch" | "rbac.authorization.k8s.io") || key.is_crd();
+    !is_plain || key.is("", "ResourceQuota") || key.is("", "LimitRange")
+}

@@ -1,0 +1,117 @@
+//! The writes of a sync's tasks.
+
+use appset_sync::options::listed;
+use appset_sync::plan::{Action, Awaited, State};
+use serde_json::Value;
+
+use super::apply::{Applied, Change};
+use super::attempt::Halt;
+use super::sync::Sync;
+use super::tasks::{self, Item};
+use super::writer::{Mode, WriteError, concurrently};
+use crate::api::Propagation;
+use crate::application::compare;
+
+const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
+
+impl Sync<'_> {
+    pub async fn delete_hooks(&mut self, hooks: &[usize]) -> Result<(), Halt> {
+        for &position in hooks {
+            let Some(live) = &self.items[position].live else { continue };
+            match self.writer.delete_hook(live, self.propagation()).await {
+                Ok(left) => self.set_live(position, left),
+                Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
+                Err(error) => self.refuse(position, "failed to delete resource: ", &error),
+            }
+        }
+        Ok(())
+    }
+
+    pub async fn run_batch(&mut self, batch: &[usize]) -> Result<(), Halt> {
+        let answers = concurrently(batch.iter().map(|&position| self.write(position, Mode::Real)).collect()).await;
+        let (mut lingering, mut outage) = (Vec::new(), None);
+        for (&position, answer) in batch.iter().zip(answers) {
+            let (subject, task) = (self.subject(position), &mut self.tasks[position]);
+            let live = match answer {
+                // The task stays begun, as after a crash: the write may or may not have happened.
+                Err(error) if error.is_outage() => {
+                    outage = Some(Halt::Outage(error.to_string()));
+                    continue;
+                }
+                Err(error) => {
+                    self.refuse(position, "", &error);
+                    continue;
+                }
+                Ok(Some(Applied::Done(live, what))) => {
+                    (task.state, task.message) = (State::Running, format!("{subject} {what}"));
+                    self.memory.note_change(task);
+                    Some(live)
+                }
+                Ok(Some(Applied::Lingering(live))) if !task.is_prune() => {
+                    lingering.push(position);
+                    Some(live)
+                }
+                Ok(_) if task.action == Action::Spare => {
+                    task.state = State::Succeeded;
+                    continue;
+                }
+                Ok(left) => {
+                    (task.state, task.message) = (State::Succeeded, "pruned".to_owned());
+                    left.map(Applied::into_object)
+                }
+            };
+            self.set_live(position, live);
+        }
+        let waiting = || (!lingering.is_empty()).then(|| self.wait(Awaited::Deletion, &lingering, None));
+        outage.or_else(waiting).map_or(Ok(()), Err)
+    }
+
+    /// Carries out one task. There is nothing to return if its object is gone, or was left alone.
+    pub async fn write(&self, position: usize, mode: Mode) -> Result<Option<Applied>, WriteError> {
+        let (task, Item { desired, live, method, .. }) = (&self.tasks[position], &self.items[position]);
+        let option = |name| listed(&self.request.sync_options, name);
+        let respected = match (task.action, live) {
+            (Action::Prune, Some(live)) if !task.changes => return Ok(Some(Applied::Lingering(live.clone()))),
+            (Action::Prune, Some(live)) => {
+                return Ok(self.writer.delete(live, self.propagation(), mode).await?.map(Applied::Lingering));
+            }
+            (Action::Prune | Action::Spare, _) => return Ok(None),
+            (Action::Apply | Action::Recreate, Some(live)) if option("RespectIgnoreDifferences") == Some("true") => {
+                Some(compare::respecting_ignored(self.target, desired.clone(), live.clone()).await?)
+            }
+            _ => None,
+        };
+        let named = self.target.app.metadata.annotation(MIGRATION_MANAGER).filter(|name| !name.is_empty());
+        let migrate = option("ClientSideApplyMigration") != Some("false");
+        // The hook that is there is deleted first, so its successor is checked as a creation.
+        let renewed = task.is_hook() && (task.recreates() || task.live.as_ref().is_some_and(|live| live.terminating));
+        let change = Change {
+            desired: respected.as_ref().unwrap_or(desired),
+            live: live.as_ref(),
+            method: if renewed && mode != Mode::Real { method.recreating() } else { *method },
+            predecessor: migrate.then(|| named.unwrap_or("kubectl-client-side-apply")),
+        };
+        self.writer.apply(change, mode).await.map(Some)
+    }
+
+    fn propagation(&self) -> Propagation {
+        match listed(&self.request.sync_options, "PrunePropagationPolicy") {
+            Some("background") => Propagation::Background,
+            Some("orphan") => Propagation::Orphan,
+            _ => Propagation::Foreground,
+        }
+    }
+
+    /// A hook that runs in several phases is one object to several tasks.
+    pub fn set_live(&mut self, position: usize, live: Option<Value>) {
+        let (task, summary) = (&self.tasks[position], live.as_ref().map(tasks::summary));
+        let twins: Vec<_> = match task.is_hook() {
+            true => (0..self.tasks.len()).filter(|&at| at != position && self.tasks[at].key == task.key).collect(),
+            false => Vec::new(),
+        };
+        for twin in twins {
+            (self.tasks[twin].live, self.items[twin].live) = (summary.clone(), live.clone());
+        }
+        (self.tasks[position].live, self.items[position].live) = (summary, live);
+    }
+}
