@@ -94,10 +94,10 @@ impl Resource {
         forbidden || (self.status == Some(SyncStatusCode::OutOfSync) && !excused)
     }
 
-    /// `Kind.group`, if it is a custom resource with a status and no health rule.
-    fn unjudged_kind(&self) -> Option<String> {
-        let unjudged = self.facts.as_ref().is_some_and(|facts| facts.unjudged && !facts.health_ignored);
-        unjudged.then(|| format!("{}.{}", self.key.kind, self.key.group))
+    /// If it is a live custom resource with no health rule: `Kind.group`, and whether it has a status.
+    pub fn unruled_kind(&self) -> Option<(String, bool)> {
+        let facts = self.facts.as_ref().filter(|facts| facts.unruled && !facts.health_ignored)?;
+        Some((format!("{}.{}", self.key.kind, self.key.group), facts.has_status))
     }
 
     fn to_status(&self) -> ResourceStatus {
@@ -173,11 +173,6 @@ impl Comparison {
         listed.into_iter().map(Resource::to_status).collect()
     }
 
-    /// The custom kinds, as `Kind.group`, that have a status and no health rule.
-    pub fn unjudged_kinds(&self) -> BTreeSet<String> {
-        self.resources.iter().filter_map(Resource::unjudged_kind).collect()
-    }
-
     /// Widens [`UNJUDGED_WARNING`] to all resources, for an Application on whose health a rolling
     /// step or another Application waits.
     pub fn mark_awaited(&mut self) {
@@ -187,7 +182,8 @@ impl Comparison {
 }
 
 fn unjudged_warning<'a>(awaited: impl Iterator<Item = &'a Resource>) -> Option<ApplicationCondition> {
-    let kinds = Vec::from_iter(awaited.filter_map(Resource::unjudged_kind).collect::<BTreeSet<_>>()).join(", ");
+    let kinds = awaited.filter_map(Resource::unruled_kind).filter_map(|(kind, has_status)| has_status.then_some(kind));
+    let kinds = Vec::from_iter(kinds.collect::<BTreeSet<_>>()).join(", ");
     let message = format!(
         "No health rule for {kinds}: what waits for it goes by its Ready condition, or does not wait if it has none. \
          Add a script to argocd-cm or to --health-scripts"

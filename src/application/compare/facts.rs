@@ -23,8 +23,9 @@ pub(super) struct Facts {
     pub content: u64,
     pub health: Result<Option<Health>, ScriptError>,
     pub health_ignored: bool,
-    /// Whether it is a custom resource with a status and no health rule.
-    pub unjudged: bool,
+    /// Whether it is a custom resource with no health rule.
+    pub unruled: bool,
+    pub has_status: bool,
     pub hook: bool,
     pub extraneous_ignored: bool,
     pub confirmations: [Option<bool>; 2],
@@ -62,7 +63,8 @@ pub(super) async fn of(comparer: &Comparer, target: &Target, live: &Live) -> Arc
         content: hash(&value),
         health,
         health_ignored: object::annotation(&value, IGNORE_HEALTH) == Some("true"),
-        unjudged: custom && has_status && script.is_none() && !health::has_rule(&key.group, &key.kind),
+        has_status,
+        unruled: custom && script.is_none() && !health::has_rule(&key.group, &key.kind),
         hook: hook::is_hook(&value),
         extraneous_ignored: has_compare_option(&value, "IgnoreExtraneous"),
         confirmations: desired::confirmations(&value),
