@@ -1,0 +1,121 @@
+//! What makes an Application OutOfSync, and what does not.
+
+use super::*;
+
+fn pod(fields: Value) -> Value {
+    json!({"spec": {"template": {"spec": fields}}})
+}
+
+fn container(fields: Value) -> Value {
+    pod(json!({"containers": [merged(json!({"name": "main", "image": "web:1"}), fields)]}))
+}
+
+#[test]
+fn ordinary_objects_are_synced_without_asking_the_server() {
+    let t = Bed::start(&[]);
+    let spelled = json!({"resources": {"limits": {"cpu": 0.5, "memory": "1024Mi"}}, "args": [],
+        "env": [{"name": "EMPTY", "value": ""}], "ports": [{"containerPort": 80}]});
+    let claim = json!({"metadata": {"name": "data"},
+        "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1024Mi"}}}});
+    let selector =
+        json!({"clusterRoleSelectors": [{"matchLabels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}}]});
+    let role = json!({"metadata": {"namespace": "stray"}, "aggregationRule": selector, "rules": []});
+    let objects = [
+        merged(deployment("web", 0), container(spelled)),
+        merged(deployment("db", 0), json!({"kind": "StatefulSet", "spec": {"volumeClaimTemplates": [claim]}})),
+        object("v1", "Secret", "login", json!({"stringData": {"password": "example"}})),
+        object("v1", "Service", "front", json!({"spec": {"clusterIP": "None", "ports": [{"port": 80}]}})),
+        object("rbac.authorization.k8s.io/v1", "ClusterRole", &t.id, role),
+        config_map("blank", json!({"unset": null})),
+        annotated(
+            config_map("applied", json!({"a": "1"})),
+            json!({"argocd.argoproj.io/sync-options": "ServerSideApply=true"}),
+        ),
+    ];
+    let _repo = deploy(&t, &objects, json!({}));
+    let app = t.synced("web");
+    assert_eq!(entry(&app, &t.id)["namespace"], Value::Null);
+    assert_eq!(app["status"]["summary"]["images"], json!(["example.com/web:1", "web:1"]));
+    until_eq(|| t.app("web")["status"]["health"]["status"].clone(), "Healthy");
+
+    // A new process remembers no verdict.
+    t.kill();
+    let before = t.writes().len();
+    t.restart(&[]);
+    t.patch("Application", "web", json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}));
+    until("it is refreshed", || t.app("web")["metadata"]["annotations"]["argocd.argoproj.io/refresh"].is_null());
+    let asked: Vec<_> =
+        t.writes().split_off(before).into_iter().filter(|request| request.uri.contains("dryRun")).collect();
+    assert_eq!(asked, []);
+    assert_eq!(items(&t.synced("web")["status"]["history"]).len(), 1);
+}
+
+#[test]
+fn a_doubtful_difference_is_put_to_the_server_once() {
+    let t = Bed::start(&[]);
+    let web = merged(
+        merged(deployment("web", 0), container(json!({"imagePullPolicy": ""}))),
+        pod(json!({"automountServiceAccountToken": false})),
+    );
+    let _repo = deploy(&t, &[web], no_self_heal());
+    t.synced("web");
+    t.rests();
+    t.hub.patch("Deployment", &t.target, "web", pod(json!({"automountServiceAccountToken": null})));
+    entry_becomes(&t, "web", "web", "/status", "OutOfSync");
+}
+
+#[test]
+fn ignored_fields_are_no_drift_and_survive_a_sync_that_respects_them() {
+    let t = Bed::start(&[]);
+    t.settings(json!({"resource.customizations.ignoreDifferences.all": "jsonPointers: [/data/global]"}));
+    let rules = json!([
+        {"group": "apps", "kind": "*", "managedFieldsManagers": ["scaler"]},
+        {"kind": "ConfigMap", "name": "tuned", "jqPathExpressions": [".data.size"]},
+    ]);
+    let options = json!({"syncOptions": ["CreateNamespace=true", "RespectIgnoreDifferences=true"]});
+    let objects = |version: &str| {
+        let data = json!({"size": "1", "global": "1", "version": version});
+        [
+            merged(deployment("web", 0), container(json!({"image": version}))),
+            config_map("tuned", data.clone()),
+            config_map("plain", data),
+        ]
+    };
+    let repo = deploy(&t, &objects("v1"), json!({"spec": {"ignoreDifferences": rules, "syncPolicy": options}}));
+    t.synced("web");
+    let scale =
+        ["patch", "deployment/web", "--field-manager=scaler", "-p", r#"{"spec":{"replicas":1}}"#, "-n", &t.target];
+    t.run("kubectl", &scale).ok();
+    for name in ["tuned", "plain"] {
+        t.hub.patch("ConfigMap", &t.target, name, json!({"data": {"size": "9", "global": "9"}}));
+    }
+    until_eq(|| t.live("ConfigMap", "plain")["data"].clone(), json!({"size": "1", "global": "9", "version": "v1"}));
+    t.synced_at("web", &repo.commit(&[("app/all.yaml", &yaml(&objects("v2")))]));
+    assert_eq!(t.live("ConfigMap", "tuned")["data"], json!({"size": "9", "global": "9", "version": "v2"}));
+    assert_eq!(t.live("Deployment", "web")["spec"]["replicas"], 1);
+
+    let runaway = json!([{"kind": "ConfigMap", "jqPathExpressions": ["repeat(.)"]}]);
+    t.patch("Application", "web", json!({"spec": {"ignoreDifferences": runaway}}));
+    t.reports("Application", "web", "ComparisonError", "uses `repeat`");
+}
+
+#[test]
+fn server_side_diff_excuses_what_the_server_would_not_store() {
+    let t = Bed::start(&[]);
+    let repo =
+        deploy(&t, &[merged(config_map("one", json!({"a": "1"})), json!({"unknownField": "dropped"}))], no_self_heal());
+    until("it is applied", || !t.live("ConfigMap", "one").is_null());
+    entry_becomes(&t, "web", "one", "/status", "OutOfSync");
+    for options in ["ServerSideDiff=true", "ServerSideDiff=true,IncludeMutationWebhook=true"] {
+        t.patch(
+            "Application",
+            "web",
+            json!({"metadata": {"annotations": {"argocd.argoproj.io/compare-options": options}}}),
+        );
+        t.synced_at("web", &repo.head());
+        t.hub.patch("ConfigMap", &t.target, "one", json!({"data": {"a": "edited"}}));
+        entry_becomes(&t, "web", "one", "/status", "OutOfSync");
+        t.hub.patch("ConfigMap", &t.target, "one", json!({"data": {"a": "1"}}));
+        entry_becomes(&t, "web", "one", "/status", "Synced");
+    }
+}
