@@ -115,6 +115,11 @@ pub fn digest_in(message: &str) -> Option<&str> {
     message.rsplit_once(DIGEST_LABEL)?.1.split(|c: char| !c.is_ascii_hexdigit()).next()
 }
 
+/// The count and the names in that message.
+pub fn list_in(message: &str) -> &str {
+    message.rsplit_once(DIGEST_LABEL).map_or(message, |(list, _)| list)
+}
+
 /// Deletions that wait for approval. `Display` is the message of the condition and the event.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hold {

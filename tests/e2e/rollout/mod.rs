@@ -1,1 +1,109 @@
-//! Tests: rollout.
+//! RollingSync. An Application here is Healthy once its Jobs have finished, which the tests decide.
+
+use crate::harness::*;
+
+fn rolling_set(t: &Bed, repo: &Repo, path: &str) -> Value {
+    let template = merged(
+        t.application("{{name}}", repo, path),
+        json!({"metadata": {"labels": {"env": "{{name}}"}}, "spec": {"destination": {"namespace": place(t, "{{name}}")}}}),
+    );
+    let steps =
+        ["dev", "prod"].map(|env| json!({"matchExpressions": [{"key": "env", "operator": "In", "values": [env]}]}));
+    let strategy = json!({"type": "RollingSync", "rollingSync": {"steps": steps}});
+    merged(application_set("shop", &[list_of(&["prod", "dev"])], &template), json!({"spec": {"strategy": strategy}}))
+}
+
+fn place(t: &Bed, env: &str) -> String {
+    format!("{}-{env}", t.id)
+}
+
+fn has_job(t: &Bed, env: &str, name: &str) -> bool {
+    !t.hub.get("Job", &place(t, env), name).is_null()
+}
+
+#[track_caller]
+fn prod_waits_for(t: &Bed, job: &str) {
+    until("dev starts", || has_job(t, "dev", job));
+    t.reports("ApplicationSet", "shop", "RolloutProgressing", "step 1: waiting for dev (it is Progressing)");
+    assert!(!has_job(t, "prod", job));
+}
+
+#[track_caller]
+fn finish(t: &Bed, jobs: &[&str]) {
+    for env in ["dev", "prod"] {
+        jobs.iter().for_each(|job| t.hub.finish_job(&place(t, env), job, true));
+    }
+    completes(t);
+}
+
+#[track_caller]
+fn completes(t: &Bed) {
+    let statuses = || {
+        items(&t.set("shop")["status"]["applicationStatus"])
+            .iter()
+            .map(|entry| entry["status"].clone())
+            .collect::<Vec<_>>()
+    };
+    until_eq(statuses, ["Healthy", "Healthy"]);
+}
+
+#[test]
+fn each_step_waits_through_a_second_commit_a_restart_and_a_template_change() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("v1/first.yaml", &yaml(&[job("first")])), ("v2/all.yaml", &yaml(&[job("third")]))]);
+    t.apply(&rolling_set(&t, &repo, "v1"));
+    prod_waits_for(&t, "first");
+    let second = repo.commit(&[("v1/second.yaml", &yaml(&[job("second")]))]);
+    prod_waits_for(&t, "second");
+    t.restart(&[]);
+    t.hub.finish_job(&place(&t, "dev"), "first", true);
+    holds("prod waits for the second commit too", || !has_job(&t, "prod", "first"));
+    t.hub.finish_job(&place(&t, "dev"), "second", true);
+    ["first", "second"].iter().for_each(|job| t.hub.finish_job(&place(&t, "prod"), job, true));
+    completes(&t);
+    assert_eq!(t.app("prod")["status"]["operationState"]["operation"]["sync"]["revision"], second);
+
+    t.apply(&rolling_set(&t, &repo, "v2"));
+    prod_waits_for(&t, "third");
+    finish(&t, &["third"]);
+    t.rests();
+}
+
+#[test]
+fn a_commit_for_a_later_step_and_a_deleted_application_are_rolled_out_after_the_soak() {
+    let t = Bed::start(&[]);
+    let settings = |colour: &str| yaml(&[config_map("settings", json!({"colour": colour}))]);
+    let repo = Repo::with(&[("dev/all.yaml", &settings("red")), ("prod/all.yaml", &settings("red"))]);
+    let mut set = annotated(rolling_set(&t, &repo, "{{name}}"), json!({"appset.rs/soak": "1h"}));
+    // Two names for one branch.
+    set["spec"]["generators"] =
+        json!([{"list": {"elements": [{"name": "dev", "ref": "HEAD"}, {"name": "prod", "ref": "main"}]}}]);
+    set["spec"]["template"]["spec"]["source"]["targetRevision"] = "{{ref}}".into();
+    t.apply(&set);
+    t.reports("ApplicationSet", "shop", "RolloutProgressing", "prod (step 1 has not soaked");
+    t.apply(&annotated(set, json!({"appset.rs/soak": "1s"})));
+    completes(&t);
+
+    t.synced_at("prod", &repo.commit(&[("prod/all.yaml", &settings("blue"))]));
+    let uid = t.app("prod")["metadata"]["uid"].clone();
+    t.delete("Application", "prod");
+    until("it is made again", || t.app("prod")["metadata"]["uid"] != uid);
+    t.synced("prod");
+    assert_eq!(t.hub.get("ConfigMap", &place(&t, "prod"), "settings")["data"]["colour"], "blue");
+}
+
+#[test]
+fn a_set_in_reverse_order_deletes_its_last_step_first() {
+    let t = Bed::start(&["--only=applicationset"]);
+    let set = rolling_set(&t, &Repo::with(&[]), "app");
+    t.apply(&merged(set, json!({"spec": {"strategy": {"deletionOrder": "Reverse"}}})));
+    t.reports("ApplicationSet", "shop", "ResourcesUpToDate", "");
+    t.delete("ApplicationSet", "shop");
+    let deleting = |name: &str| t.app(name)["metadata"]["deletionTimestamp"].is_string();
+    for (now, later) in [("prod", &["dev"][..]), ("dev", &[])] {
+        until("the step's turn comes", || deleting(now));
+        holds("the rest waits", || !later.iter().any(|name| deleting(name)) && !t.set("shop").is_null());
+        t.patch("Application", now, json!({"metadata": {"finalizers": null}}));
+    }
+    until_eq(|| t.set("shop"), Value::Null);
+}

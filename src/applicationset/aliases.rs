@@ -1,0 +1,45 @@
+//! Finds the branches that are a repository's `HEAD`, so that a rollout pins both names to one commit.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use appset_crds::{Application, SyncStatusCode};
+
+use super::Children;
+use super::rollout::{self, Aliases, Member, Track};
+use crate::context::Context;
+
+/// How old an answer from the repository may be.
+pub(super) const FRESHNESS: Duration = Duration::from_secs(10);
+
+/// Asks git only if some Application has changes, and the members name one repository's `HEAD` and something else.
+pub(super) async fn find(context: &Context, members: &[Member<'_>], children: &Children) -> Aliases {
+    let mut open = rollout::beside_head(members);
+    if open.is_empty() || !children.values().any(|child| child.sync == Some(SyncStatusCode::OutOfSync)) {
+        return Aliases::new();
+    }
+    let since = Instant::now().checked_sub(FRESHNESS).unwrap_or_else(Instant::now);
+    let mut commits = HashMap::new();
+    // Only through Applications that were compared, and so have been allowed to use their project's credentials.
+    for child in children.values().filter(|child| child.sync.is_some_and(|sync| sync != SyncStatusCode::Unknown)) {
+        if !child.observed().tracks.iter().any(|track| open.contains(track)) {
+            continue;
+        }
+        let spec = child.raw.decode::<Application>().unwrap_or_default().spec;
+        let access = context.sources.access(spec.project_name());
+        for source in spec.effective_sources().iter() {
+            if let Some(track) = open.take(&Track::of(source)) {
+                commits.insert(
+                    track,
+                    context.sources.resolve_git(&source.repo_url, &track.target, &access, since).await.ok(),
+                );
+            }
+        }
+    }
+    // Where git does not answer they count as one: a rollout can wait, but it cannot be taken back.
+    let is_head = |track: &Track| match (commits.get(track), commits.get(&track.head())) {
+        (Some(Some(own)), Some(Some(head))) => own == head,
+        _ => true,
+    };
+    commits.keys().filter(|track| is_head(track)).map(|&track| (track.clone(), track.head())).collect()
+}

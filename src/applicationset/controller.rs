@@ -1,0 +1,133 @@
+//! Keeps a worker for each set, and wakes those that a change concerns.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use tokio::sync::broadcast::error::RecvError;
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use super::Options;
+use super::mailbox::{Mailbox, Need};
+use super::render::Renderer;
+use super::worker::Worker;
+use crate::api::RawObject;
+use crate::context::Context;
+use crate::{cluster, hub};
+
+/// Writes in flight for all sets together: enough to keep an API server busy, too few to be throttled by it.
+const CONCURRENT_WRITES: usize = 32;
+
+/// Why the controller cannot start.
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    /// Any tenant could send the controller's tokens to a server of their own.
+    #[error("--applicationset-namespaces needs --allowed-scm-providers or --enable-scm-providers=false")]
+    OpenProviders,
+    /// The client for providers and plugins cannot be made.
+    #[error(transparent)]
+    Services(#[from] appset_generators::ServiceError),
+}
+
+/// The ApplicationSet controller.
+pub struct Controller {
+    pub(super) context: Arc<Context>,
+    pub(super) options: Options,
+    pub(super) renderer: Renderer,
+    pub(super) write_slots: Semaphore,
+}
+
+impl Controller {
+    /// Checks the flags.
+    pub fn new(context: Arc<Context>, options: Options) -> Result<Arc<Self>, StartError> {
+        let providers = &options.render.generators;
+        let open = providers.enable_scm_providers && providers.allowed_scm_providers.iter().all(String::is_empty);
+        if open && context.hub.set_namespaces.reach_beyond_own() {
+            return Err(StartError::OpenProviders);
+        }
+        let renderer = Renderer::new(options.render.clone())?;
+        Ok(Arc::new(Self { context, options, renderer, write_slots: Semaphore::new(CONCURRENT_WRITES) }))
+    }
+
+    /// Runs until the future is dropped, which also ends every worker. The hub must be loaded.
+    pub async fn run(self: Arc<Self>) {
+        let Context { hub, clusters, sources, .. } = &*self.context;
+        let (mut sets, mut applications) = (hub.sets.subscribe(), hub.applications.subscribe());
+        let (mut projects, mut secrets) = (hub.projects.subscribe(), hub.secrets.subscribe());
+        let (mut clusters, mut pushes) = (clusters.subscribe(), sources.subscribe());
+        let mut workers = Workers { controller: self.clone(), by_uid: HashMap::new() };
+        hub.sets.list().iter().for_each(|set| workers.wake(set));
+        loop {
+            tokio::select! {
+                Some(change) = sets.recv() => workers.set_changed(&change),
+                Some(change) = applications.recv() => workers.application_changed(&change),
+                Some(change) = clusters.recv() => workers.cluster_changed(&change),
+                Some(_) = projects.recv() => workers.all().for_each(|mailbox| mailbox.post_if_troubled(Need::Render)),
+                Some(_) = secrets.recv() => workers.all().for_each(|mailbox| mailbox.post_if_troubled(Need::Render)),
+                push = pushes.recv() => match push {
+                    Err(RecvError::Closed) => return,
+                    // After a lag any repository may have changed.
+                    push => workers.repository_changed(|url| push.as_ref().map_or(true, |push| push.concerns(url))),
+                },
+            }
+        }
+    }
+}
+
+struct Workers {
+    controller: Arc<Controller>,
+    by_uid: HashMap<String, (Arc<Mailbox>, DropGuard)>,
+}
+
+impl Workers {
+    fn all(&self) -> impl Iterator<Item = &Mailbox> {
+        self.by_uid.values().map(|(mailbox, _)| &**mailbox)
+    }
+
+    fn wake(&mut self, set: &RawObject) {
+        let (mailbox, _) = self.by_uid.entry(set.uid.clone()).or_insert_with(|| {
+            let (mailbox, stop) = (Arc::<Mailbox>::default(), CancellationToken::new());
+            let worker = Worker::supervise(self.controller.clone(), mailbox.clone(), set.name.clone(), set.uid.clone());
+            tokio::spawn(stop.clone().run_until_cancelled_owned(worker));
+            (mailbox, stop.drop_guard())
+        });
+        mailbox.post(Need::Plan);
+    }
+
+    fn set_changed(&mut self, change: &hub::Change) {
+        if let Some(gone) = change.old.as_ref().filter(|old| change.new.as_ref().is_none_or(|new| new.uid != old.uid)) {
+            self.by_uid.remove(&gone.uid);
+        }
+        if let Some(set) = &change.new {
+            self.wake(set);
+        }
+    }
+
+    fn application_changed(&self, change: &hub::Change) {
+        let [before, after] = [&change.old, &change.new].map(|object| object.as_ref()?.controller.as_ref());
+        for (mailbox, _) in [before, after].into_iter().filter_map(|owner| self.by_uid.get(owner?)) {
+            mailbox.post(Need::Recheck);
+        }
+        // Another set may be waiting for the name.
+        if before.is_some() && before != after {
+            self.all().for_each(|mailbox| mailbox.post_if_troubled(Need::Recheck));
+        }
+    }
+
+    fn cluster_changed(&self, change: &cluster::Change) {
+        let cluster::Change::Secret { old, new } = change else { return };
+        for mailbox in self.all() {
+            let selected = |reads: &super::render::Reads| {
+                old.iter().chain(new).any(|cluster| reads.selects_cluster(&cluster.labels))
+            };
+            mailbox.post_if_reading(Need::Render, selected);
+            mailbox.post_if_troubled(Need::Plan);
+        }
+    }
+
+    fn repository_changed(&self, concerns: impl Fn(&str) -> bool) {
+        for mailbox in self.all() {
+            mailbox.post_if_reading(Need::Poll, |reads| reads.repositories.iter().any(|(url, _)| concerns(url)));
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! `ignoreApplicationDifferences`: fields whose live value outlasts an update.
+
+use appset_crds::ApplicationSetResourceIgnoreDifferences as Rule;
+use appset_sync::Schemas;
+use appset_sync::ignore::Ignore;
+use appset_sync::jq::PathExpression;
+use serde_json::Value;
+
+use super::rules::Error;
+
+/// A set's checked rules.
+pub(super) struct Ignored(Vec<Rule>);
+
+impl Ignored {
+    pub fn new(rules: &[Rule]) -> Result<Self, Error> {
+        for (index, rule) in rules.iter().enumerate() {
+            let field = |name| format!("spec.ignoreApplicationDifferences[{index}].{name}");
+            if let Some(pointer) = rule.json_pointers.iter().find(|pointer| !pointer.starts_with('/')) {
+                return Err(Error::field(field("jsonPointers"), format!("{pointer:?} does not start with a slash")));
+            }
+            for expression in &rule.jq_path_expressions {
+                PathExpression::compile(expression).map_err(|error| Error::field(field("jqPathExpressions"), error))?;
+            }
+        }
+        Ok(Self(rules.to_vec()))
+    }
+
+    /// `next` with the `live` value of each ignored field of the Application `name`.
+    pub fn restore(&self, name: &str, next: &Value, live: &Value) -> Result<Value, String> {
+        let mut ignore = Ignore::default();
+        for rule in self.0.iter().filter(|rule| rule.name.is_empty() || rule.name == name) {
+            ignore.json_pointers.extend_from_slice(&rule.json_pointers);
+            ignore.jq_path_expressions.extend_from_slice(&rule.jq_path_expressions);
+        }
+        ignore
+            .respect(next, live, &Schemas::default())
+            .map_err(|error| format!("ignoreApplicationDifferences: {error}"))
+    }
+}

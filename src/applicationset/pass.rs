@@ -1,0 +1,169 @@
+//! One pass over a set: look, plan, write, report.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use appset_crds::{ApplicationSetStatus, ProgressiveSyncStatusCode};
+use jiff::Timestamp;
+use tokio::task::block_in_place;
+use tokio::time::Instant;
+
+use super::rollout::{self, Rollout};
+use super::status::{self, Failure, Report};
+use super::worker::{Reading, Worker};
+use super::writes::Outcome;
+use super::{Child, Plan, Wanted, aliases, plan};
+use crate::api::ObjectName;
+
+impl Worker {
+    /// Returns what went wrong.
+    pub(super) async fn pass(&mut self, reading: &Reading) -> Vec<Failure> {
+        let mut plan = block_in_place(|| {
+            self.look(&reading.rows.wanted);
+            self.plan(reading)
+        });
+        let mut rollout = self.plan_rollout(reading, &plan).await;
+        let mut failures = self.problems.clone();
+        failures.extend(plan.errors().map(Failure::invalid));
+        if self.controller.options.dry_run {
+            self.log_plan(&plan, &failures);
+            return failures;
+        }
+
+        let mut outcome = Outcome::default();
+        if reading.rules.needs_finalizer() {
+            self.add_finalizer(&mut outcome).await;
+        }
+        self.mark(&plan.marks, &mut outcome).await;
+        self.write(std::mem::take(&mut plan.writes), &mut outcome).await;
+        // An Application may only seem unwanted while a watch is behind.
+        outcome.outdated |= !plan.deletes.is_empty() && !self.controller.context.hub.is_current();
+        if outcome.failures.is_empty() && !outcome.outdated {
+            self.delete(&plan.deletes, &mut outcome).await;
+        }
+        self.unblock_deletions(&mut outcome).await;
+        if let Some(rollout) = &mut rollout {
+            let not_started = self.move_on(rollout, &reading.rows, &mut outcome).await;
+            for entry in rollout.entries.iter_mut().filter(|entry| not_started.contains(&entry.application)) {
+                entry.status = ProgressiveSyncStatusCode::Waiting;
+            }
+        }
+        failures.append(&mut outcome.failures);
+        if outcome.outdated {
+            self.wake_in(Duration::from_millis(200));
+        }
+
+        if outcome.wrote {
+            block_in_place(|| self.look(&reading.rows.wanted));
+        }
+        let report = Report {
+            failures: &failures,
+            hold: plan.hold.as_ref(),
+            dropped: self.memory.dropped(),
+            paused: reading.rules.paused,
+            rollout,
+        };
+        let status = status::next(&self.status, report, &self.owned());
+        failures.extend(self.report(status).await);
+        failures
+    }
+
+    /// For a set whose rules are unreadable: says so, and keeps the list of its Applications true.
+    pub(super) async fn report_only(&mut self, mut failures: Vec<Failure>) -> Vec<Failure> {
+        self.look(&[]);
+        let mut status = status::next(&self.status, Report { failures: &failures, ..Report::default() }, &self.owned());
+        status.application_status = self.status.application_status.clone();
+        if self.controller.options.dry_run {
+            self.log_plan(&Plan::default(), &failures);
+        } else {
+            failures.extend(self.report(status).await);
+        }
+        failures
+    }
+
+    /// Brings `children` up to date with the store, reading only those that changed.
+    pub(super) fn look(&mut self, wanted: &[Arc<Wanted>]) {
+        let store = &self.controller.context.hub.applications;
+        let mut known = std::mem::take(&mut self.children);
+        let mut read = |raw: Arc<crate::api::RawObject>| match known.remove_entry(&raw.name.name) {
+            Some((name, child)) if child.raw.version == raw.version => (name, child),
+            _ => (raw.name.name.clone(), Child::new(raw)),
+        };
+        // An owner reference counts only within its namespace, whoever wrote one elsewhere.
+        let namespace = &self.raw.name.namespace;
+        let owned = store.owned_by(&self.raw.uid).into_iter().filter(|raw| raw.name.namespace == *namespace);
+        self.children = owned.map(&mut read).collect();
+        for wanted in wanted {
+            if !self.children.contains_key(&wanted.name) {
+                self.children.extend(store.get(&ObjectName::new(namespace, &wanted.name)).map(&mut read));
+            }
+        }
+    }
+
+    pub(super) fn owned(&self) -> Vec<&Arc<Child>> {
+        self.children.values().filter(|child| child.raw.controller.as_ref() == Some(&self.raw.uid)).collect()
+    }
+
+    fn plan(&mut self, reading: &Reading) -> Plan {
+        let context = &self.controller.context;
+        let mut projects = BTreeMap::new();
+        let check = |wanted: &Wanted| {
+            let project = &wanted.project;
+            let exists = || context.hub.projects.get(&context.hub.own(project)).is_some();
+            if !*projects.entry(project.clone()).or_insert_with(exists) {
+                return Err(format!("application references project {project} which does not exist"));
+            }
+            let cluster = context.clusters.resolve(&wanted.destination);
+            cluster.map(drop).map_err(|error| format!("application destination spec is invalid: {error}"))
+        };
+        plan(&reading.rules, &reading.rows, &self.children, check, &mut self.memory)
+    }
+
+    async fn plan_rollout(&mut self, Reading { rules, rows, .. }: &Reading, plan: &Plan) -> Option<Rollout> {
+        let strategy = rules.strategy.as_ref()?;
+        let members = block_in_place(|| rollout::members(strategy, rules, rows, &self.children, plan));
+        let aliases = aliases::find(&self.controller.context, &members, &self.children).await;
+        let now = Timestamp::now();
+        let rollout = rollout::plan(strategy, &members, &self.status.application_status, &aliases, now);
+        if let Some(soak_ends) = rollout.wake {
+            self.wake_in(soak_ends.duration_since(now).unsigned_abs());
+        }
+        if rollout.waiting.is_some() && !aliases.is_empty() {
+            self.wake_in(aliases::FRESHNESS);
+        }
+        Some(rollout)
+    }
+
+    /// Takes `status` as the present one. New conditions are written at once, and the lists at a measured pace.
+    async fn report(&mut self, status: ApplicationSetStatus) -> Option<Failure> {
+        let alerts = status::alerts(&self.status, &status);
+        let urgent = status::is_urgent(&self.status, &status);
+        alerts.into_iter().for_each(|(reason, message)| self.warn(reason, message));
+        self.unwritten |= status != self.status;
+        self.status = status;
+        let wait = self.next_status_write.saturating_duration_since(Instant::now());
+        if self.unwritten && !urgent && !wait.is_zero() {
+            self.wake_in(wait);
+        } else if self.unwritten {
+            let written = self.write_status().await;
+            self.next_status_write = Instant::now() + self.pace(Duration::from_millis(250), Duration::from_millis(3));
+            self.unwritten = written.is_err();
+            return written.err();
+        }
+        None
+    }
+
+    fn log_plan(&self, plan: &Plan, failures: &[Failure]) {
+        let set = &self.raw.name;
+        for write in &plan.writes {
+            let verb = if write.before.is_some() { "update" } else { "create" };
+            tracing::info!(%set, "dry run: would {verb} Application {:?}", write.wanted.name);
+        }
+        plan.deletes
+            .iter()
+            .for_each(|child| tracing::info!(%set, "dry run: would delete Application {:?}", child.name()));
+        plan.hold.iter().for_each(|hold| tracing::warn!(%set, "dry run: {hold}"));
+        failures.iter().for_each(|failure| tracing::warn!(%set, "dry run: {}", failure.message));
+    }
+}

@@ -1,0 +1,156 @@
+use appset_crds::names;
+use serde_json::json;
+
+use crate::applicationset::Memory;
+use crate::applicationset::simulation::{Simulation, row, three_steps};
+
+#[test]
+fn an_update_carries_empty_and_unknown_fields_and_keeps_what_others_own() {
+    let mut world = Simulation::new(json!({"preservedFields": {"labels": ["pager"]}}), &["a"]);
+    let hook = format!("{}/cleanup", names::POST_DELETE_FINALIZER);
+    let foreign = json!({
+        "labels": {"pager": "on", "stray": "x"}, "annotations": {names::NOTIFIED: "sent"}, "finalizers": [hook, "stray"],
+    });
+    world.edit("a", json!({"metadata": foreign}));
+    world.rows[0]["spec"]["novel"] = json!({"null": null, "map": {}, "list": []});
+    world.pass();
+
+    let app = &world.apps["a"];
+    assert_eq!(app["spec"], world.rows[0]["spec"]);
+    assert_eq!(app["metadata"]["labels"], json!({"env": "a", "pager": "on"}));
+    assert_eq!(app["metadata"]["annotations"], json!({names::NOTIFIED: "sent"}));
+    assert_eq!(app["metadata"]["finalizers"], json!([hook]));
+    assert!(world.pass().0.writes.is_empty());
+}
+
+#[test]
+fn an_ignored_field_in_a_list_entry_survives_a_change_beside_it() {
+    let expression = r#".spec.source.helm.parameters[] | select(.name == "tag") | .value"#;
+    let mut world =
+        Simulation::new(json!({"ignoreApplicationDifferences": [{"jqPathExpressions": [expression]}]}), &["a"]);
+    world.edit("a", json!({"spec": {"source": {"helm": {"parameters": [{"name": "tag", "value": "hotfix"}]}}}}));
+    let parameters =
+        |tag| json!([{"name": "replicas", "value": "3"}, {"name": "tag", "value": tag, "forceString": true}]);
+    world.rows[0]["spec"]["source"]["helm"] = json!({"parameters": parameters("1.0")});
+    world.pass();
+    assert_eq!(world.apps["a"]["spec"]["source"]["helm"]["parameters"], parameters("hotfix"));
+}
+
+#[test]
+fn each_policy_forbids_what_its_name_leaves_out() {
+    for (policy, names, path) in [
+        ("sync", &["b", "c"][..], "v2"),
+        ("create-only", &["a", "b", "c"], "v1"),
+        ("create-update", &["a", "b", "c"], "v2"),
+        ("create-delete", &["b", "c"], "v1"),
+    ] {
+        let mut world = Simulation::new(json!({"syncPolicy": {"applicationsSync": policy}}), &["a", "b"]);
+        world.generate(&["b", "c"], "v2");
+        world.pass();
+        assert_eq!((&world.names()[..], &world.apps["b"]["spec"]["source"]["path"]), (names, &json!(path)), "{policy}");
+    }
+}
+
+#[test]
+fn a_refused_row_lets_the_others_through_and_suspends_deletions() {
+    let mut lost = row("lost", "v1");
+    lost["spec"]["project"] = "missing".into();
+    let mut mistyped = row("mistyped", "v1");
+    mistyped["spec"]["syncPolicy"]["automated"]["prune"] = "yes".into();
+    for (bad, reason) in [
+        (vec![lost], "no project"),
+        (vec![row("twin", "v1"), row("twin", "v2")], "duplicate name: twin"),
+        (vec![row("Not_DNS", "v1")], "RFC 1123"),
+        (vec![mistyped], "automated.prune"),
+    ] {
+        let mut world = Simulation::new(json!({}), &["old"]);
+        world.generate(&["new"], "v1");
+        world.rows.extend(bad);
+        let errors: Vec<_> = world.pass().0.errors().collect();
+        assert!(errors.len() == 1 && errors[0].contains(reason), "{errors:?}");
+        assert_eq!(world.names(), ["new", "old"]);
+    }
+}
+
+#[test]
+fn only_an_application_without_a_living_owner_is_adopted() {
+    let owner = |name| json!([{"kind": "ApplicationSet", "name": name, "uid": "other", "controller": true}]);
+    let mut world = Simulation::new(json!({}), &["free", "restored", "taken", "unwanted"]);
+    for (name, owners) in
+        [("free", json!(null)), ("restored", owner("shop")), ("taken", owner("rival")), ("unwanted", owner("shop"))]
+    {
+        world.edit(name, json!({"metadata": {"ownerReferences": owners}}));
+    }
+    world.generate(&["free", "restored", "taken"], "v1");
+    assert!(world.pass().0.errors().any(|error| error.contains("ApplicationSet controller rival")));
+    world.generate(&["free", "restored"], "v1");
+    world.pass();
+    let owners: Vec<_> = world.apps.values().map(|app| &app["metadata"]["ownerReferences"][0]["uid"]).collect();
+    assert_eq!(owners, ["set", "set", "other", "other"]);
+}
+
+#[test]
+fn a_rename_stays_held_after_its_successors_exist_and_after_a_restart() {
+    let mut world = Simulation::new(json!({}), &["a", "b", "c"]);
+    world.generate(&["w", "x", "y", "z"], "v1");
+    let hold = world.pass().0.hold.unwrap();
+    world.memory = Memory::default();
+    assert_eq!(world.pass().0.hold.as_ref(), Some(&hold));
+    assert_eq!(world.names().len(), 7);
+
+    world.annotate(names::APPROVE_DELETIONS, &hold.digest);
+    assert_eq!(world.pass().0.hold, None);
+    assert_eq!(world.names(), ["w", "x", "y", "z"]);
+}
+
+#[test]
+fn successors_made_during_an_error_do_not_dilute_the_share() {
+    let mut world = Simulation::new(json!({}), &["a", "b", "c"]);
+    world.generate(&["w", "x", "y", "z"], "v1");
+    world.complete = false;
+    world.pass();
+    world.complete = true;
+    assert_eq!(world.pass().0.hold.unwrap().total, 3);
+}
+
+#[test]
+fn an_application_that_is_wanted_again_is_no_longer_held() {
+    for policy in ["sync", "create-delete"] {
+        let mut world = Simulation::new(json!({"syncPolicy": {"applicationsSync": policy}}), &["a", "b", "c"]);
+        let before = world.apps.clone();
+        world.generate(&[], "v1");
+        world.pass();
+        assert_eq!(world.apps["a"]["metadata"]["annotations"][names::DELETION_HELD], "3");
+        world.generate(&["a", "b", "c"], "v1");
+        world.pass();
+        assert_eq!(world.apps, before);
+    }
+}
+
+#[test]
+fn a_paused_set_still_creates_and_a_paused_application_is_left_alone() {
+    let mut world = Simulation::new(json!({}), &["a", "b"]);
+    world.annotate(names::PAUSED, "true");
+    world.generate(&["b", "c"], "v2");
+    assert_eq!(Vec::from_iter(world.pass().0.withheld), ["a", "b"]);
+    assert_eq!(world.names(), ["a", "b", "c"]);
+
+    world.edit("a", json!({"metadata": {"annotations": {names::PAUSED: "true"}}}));
+    world.annotate(names::PAUSED, "false");
+    assert_eq!(Vec::from_iter(world.pass().0.withheld), ["a"]);
+    assert_eq!(world.apps["b"]["spec"]["source"]["path"], "v2");
+}
+
+#[test]
+fn one_approval_lasts_through_a_deletion_in_reverse_order() {
+    let mut spec = three_steps(json!(null));
+    spec["strategy"]["deletionOrder"] = "Reverse".into();
+    let mut world = Simulation::new(spec, &["dev-1", "dev-2", "dev-3", "prod", "staging"]);
+    world.generate(&[], "v1");
+    let digest = world.pass().0.hold.unwrap().digest;
+    world.annotate(names::APPROVE_DELETIONS, &digest);
+    for left in [&["dev-1", "dev-2", "dev-3", "staging"][..], &["dev-1", "dev-2", "dev-3"], &[]] {
+        world.pass();
+        assert_eq!(world.names(), left);
+    }
+}

@@ -1,0 +1,135 @@
+//! What an Application tells a rollout, and the operation that a rollout gives it.
+
+use std::collections::BTreeMap;
+
+use appset_crds::{Application, ApplicationSource, HealthStatusCode, OperationPhase, SyncStatusCode, names};
+use data_encoding::HEXLOWER;
+use ring::digest::{SHA256, digest};
+use serde_json::{Value, json};
+
+use crate::api::RawObject;
+use crate::source::RepoId;
+
+/// The entry of `operation.info` that tells which spec a rollout's sync was for, even after a restart.
+const SPEC_INFO: &str = "Spec";
+
+/// A branch, tag or version range of a repository, which moves from one revision to the next.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Track {
+    pub repository: RepoId,
+    pub chart: String,
+    pub target: String,
+}
+
+impl Track {
+    pub fn of(source: &ApplicationSource) -> Self {
+        let target = source.target_revision.strip_prefix("refs/heads/").unwrap_or(&source.target_revision);
+        let target = if target.is_empty() { "HEAD" } else { target }.to_owned();
+        Self { repository: RepoId::of(&source.repo_url), chart: source.chart.clone(), target }
+    }
+
+    /// The default branch of its repository.
+    pub fn head(&self) -> Self {
+        Self { target: "HEAD".to_owned(), ..self.clone() }
+    }
+}
+
+/// An Application's progress.
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    pub labels: BTreeMap<String, String>,
+    /// One for each source.
+    pub tracks: Vec<Track>,
+    /// What each of them was compared at.
+    pub revisions: Vec<String>,
+    /// A digest of the spec.
+    pub(super) spec: String,
+    /// Whether the status may describe an earlier spec.
+    pub(super) refreshing: bool,
+    pub(super) sync: SyncStatusCode,
+    pub(super) health: HealthStatusCode,
+    pub(super) activity: Activity,
+    /// The latest operation, if a rollout started it.
+    pub(super) attempt: Option<Attempt>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Activity {
+    #[default]
+    Idle,
+    Requested,
+    Running,
+    /// A try has failed, and the next has not begun.
+    BackingOff,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Attempt {
+    pub spec: String,
+    pub revisions: Vec<String>,
+    pub succeeded: bool,
+}
+
+impl Observed {
+    pub fn read(raw: &RawObject) -> Self {
+        let Application { metadata, spec, status, operation } = raw.decode().unwrap_or_default();
+        let listed = |one: &String, many: &Vec<String>| match spec.has_multiple_sources() {
+            true => many.clone(),
+            false => Vec::from_iter((!one.is_empty()).then(|| one.clone())),
+        };
+        let state = status.operation_state.as_ref();
+        let activity = match state.filter(|state| !state.phase.is_completed()) {
+            Some(state) if state.phase == OperationPhase::Running && state.finished_at.is_some() => {
+                Activity::BackingOff
+            }
+            Some(_) => Activity::Running,
+            None if operation.is_some() => Activity::Requested,
+            None => Activity::Idle,
+        };
+        let attempt = state.and_then(|state| {
+            let sync = state.operation.sync.as_ref()?;
+            Some(Attempt {
+                spec: state.operation.info.iter().find(|info| info.name == SPEC_INFO)?.value.clone(),
+                revisions: listed(&sync.revision, &sync.revisions),
+                succeeded: state.phase == OperationPhase::Succeeded,
+            })
+        });
+        let typed_spec = serde_json::to_vec(&spec).unwrap_or_default();
+        Self {
+            tracks: spec.effective_sources().iter().map(Track::of).collect(),
+            revisions: listed(&status.sync.revision, &status.sync.revisions),
+            spec: HEXLOWER.encode(&digest(&SHA256, &typed_spec).as_ref()[..8]),
+            refreshing: metadata.annotation(names::REFRESH).is_some(),
+            sync: status.sync.status,
+            health: status.health.status,
+            labels: metadata.labels,
+            activity,
+            attempt,
+        }
+    }
+
+    /// The rollout's latest operation, if it was for the present spec and revisions.
+    pub(super) fn current_attempt(&self) -> Option<&Attempt> {
+        self.attempt.as_ref().filter(|attempt| attempt.spec == self.spec && attempt.revisions == self.revisions)
+    }
+
+    /// The sync of exactly what was compared, so that neither a commit nor a template change can slip in behind it.
+    pub fn operation(&self, application: &Value, prune: bool) -> Value {
+        let (spec, policy) = (&application["spec"], &application["spec"]["syncPolicy"]);
+        let mut sync = match (spec["sources"].get(0), spec["sourceHydrator"].is_null()) {
+            (Some(_), true) => json!({"sources": spec["sources"], "revisions": self.revisions}),
+            (None, true) => json!({"source": spec["source"], "revision": self.revisions.first()}),
+            (_, false) => json!({"revision": self.revisions.first()}),
+        };
+        json_patch::merge(&mut sync, &json!({"prune": prune.then_some(true), "syncOptions": policy["syncOptions"]}));
+        // Five tries are Argo CD's default for automated syncs. `refresh` would move a retry to a newer commit.
+        let mut retry = if policy["retry"].is_object() { policy["retry"].clone() } else { json!({"limit": 5}) };
+        json_patch::merge(&mut retry, &json!({"refresh": null}));
+        json!({
+            "initiatedBy": {"username": "applicationset-controller", "automated": true},
+            "info": [{"name": "Reason", "value": "Its turn came in a RollingSync"}, {"name": SPEC_INFO, "value": self.spec}],
+            "retry": retry,
+            "sync": sync,
+        })
+    }
+}

@@ -1,0 +1,217 @@
+//! Where one Application stands in a rollout.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use appset_crds::{
+    ApplicationSetApplicationStatus as Entry, HealthStatusCode, ProgressiveSyncStatusCode as Code, SyncStatusCode,
+};
+use jiff::Timestamp;
+
+use super::observed::Activity;
+use super::{Observed, Strategy};
+use crate::applicationset::{Children, Plan, Rows, Rules};
+
+/// An Application that takes part in a rollout.
+pub struct Member<'a> {
+    pub name: &'a str,
+    /// From 0; `None` if no step selects it.
+    pub step: Option<usize>,
+    pub state: State<'a>,
+}
+
+/// How an Application relates to its set's template.
+#[derive(Clone, Copy)]
+pub enum State<'a> {
+    /// It does not have the spec that the set generates, for this reason.
+    Behind(&'static str),
+    /// An error hides what the set would generate for it.
+    Doubtful,
+    /// It has that spec, and must not be synced.
+    Paused(&'a Observed),
+    /// It has that spec.
+    Current(&'a Observed),
+}
+
+impl<'a> Member<'a> {
+    pub(super) fn observed(&self) -> Option<&'a Observed> {
+        match self.state {
+            State::Paused(observed) | State::Current(observed) => Some(observed),
+            State::Behind(_) | State::Doubtful => None,
+        }
+    }
+}
+
+/// The members of a set's rollout, by name, before `plan` is carried out.
+pub fn members<'a>(
+    strategy: &Strategy,
+    rules: &Rules,
+    rows: &'a Rows,
+    children: &'a Children,
+    plan: &Plan,
+) -> Vec<Member<'a>> {
+    let written: HashSet<_> = plan.writes.iter().map(|write| &write.wanted.name).collect();
+    let refused: HashSet<_> = plan.refused.iter().map(|(name, _)| name).collect();
+    let state = |name: &String| match children.get(name) {
+        _ if refused.contains(name) => State::Doubtful,
+        None => State::Behind("it is being created"),
+        Some(child) if child.raw.deleting => State::Behind("it is being deleted"),
+        Some(_) if written.contains(name) => State::Behind("it is being updated"),
+        Some(_) if plan.withheld.contains(name) => State::Behind("it is paused"),
+        Some(child) if child.paused || rules.paused => State::Paused(child.observed()),
+        Some(child) => State::Current(child.observed()),
+    };
+    let mut members: Vec<_> = rows
+        .wanted
+        .iter()
+        .map(|wanted| Member { name: &wanted.name, step: wanted.step, state: state(&wanted.name) })
+        .collect();
+    if !rows.complete {
+        // A row that failed may be any of these. The stable sort below keeps the rendered one of two namesakes.
+        members.extend(children.values().filter(|child| child.belongs_to(rules)).map(|child| Member {
+            name: child.name(),
+            step: strategy.step_of(&child.observed().labels),
+            state: State::Doubtful,
+        }));
+    }
+    members.sort_by_key(|member| member.name);
+    members.dedup_by_key(|member| member.name);
+    members
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Verdict {
+    /// Nothing can be told at the moment, so its entry keeps its status.
+    Unknown,
+    /// It has changes, and may not sync now.
+    Held,
+    /// It has changes, and will sync in its turn.
+    Ready,
+    Requested,
+    /// It had its turn, and is not both Synced and Healthy.
+    UnderWay,
+    Done,
+    /// It was done, has drifted or sickened since, and nothing waits for it.
+    Resting,
+}
+
+pub(super) struct Standing<'a> {
+    pub name: &'a str,
+    pub observed: Option<&'a Observed>,
+    pub verdict: Verdict,
+    pub reason: Cow<'static, str>,
+    step: Option<usize>,
+    previous: Option<&'a Entry>,
+}
+
+impl<'a> Standing<'a> {
+    pub fn new(member: &Member<'a>, previous: Option<&'a Entry>) -> Self {
+        let (verdict, reason) = match member.state {
+            State::Behind(reason) => (Verdict::Held, reason.into()),
+            State::Doubtful => (Verdict::Unknown, "the set has an error".into()),
+            State::Current(observed) => judge(observed, previous),
+            State::Paused(observed) => match judge(observed, previous) {
+                (Verdict::Ready, _) => (Verdict::Held, "it is paused".into()),
+                judged => judged,
+            },
+        };
+        Self { name: member.name, observed: member.observed(), verdict, reason, step: member.step, previous }
+    }
+
+    /// Whether it has nothing left to do for this change, whatever happened to it afterwards.
+    pub fn is_at_rest(&self) -> bool {
+        let was_done = self.previous.filter(|entry| entry.status == Code::Healthy);
+        match (self.verdict, self.observed, was_done) {
+            (Verdict::Done, ..) | (Verdict::Unknown, _, Some(_)) => true,
+            (_, Some(observed), Some(entry)) => {
+                let same_spec = observed.attempt.as_ref().is_some_and(|attempt| attempt.spec == observed.spec);
+                entry.target_revisions == observed.revisions
+                    && observed.activity == Activity::Idle
+                    && (observed.sync == SyncStatusCode::Synced || same_spec)
+            }
+            _ => false,
+        }
+    }
+
+    pub fn let_rest(&mut self) {
+        if !matches!(self.verdict, Verdict::Done | Verdict::Unknown) {
+            self.verdict = Verdict::Resting;
+        }
+    }
+
+    pub fn is_superseded(&self) -> bool {
+        self.observed.is_some_and(|observed| {
+            let compared = !observed.refreshing && observed.sync != SyncStatusCode::Unknown;
+            let outdated = observed.attempt.is_some() && observed.current_attempt().is_none();
+            observed.activity == Activity::BackingOff && compared && outdated
+        })
+    }
+
+    pub fn hold(&mut self, reason: impl Into<Cow<'static, str>>) {
+        if self.verdict == Verdict::Ready {
+            (self.verdict, self.reason) = (Verdict::Held, reason.into());
+        }
+    }
+
+    pub fn start(&mut self) {
+        (self.verdict, self.reason) = (Verdict::Requested, REQUESTED.into());
+    }
+
+    pub fn code(&self) -> Code {
+        match self.verdict {
+            Verdict::Unknown => self.previous.map_or(Code::Waiting, |entry| entry.status),
+            Verdict::Held | Verdict::Ready => Code::Waiting,
+            Verdict::Requested => Code::Pending,
+            Verdict::UnderWay => Code::Progressing,
+            Verdict::Done | Verdict::Resting => Code::Healthy,
+        }
+    }
+
+    fn revisions(&self) -> &[String] {
+        let observed = self.observed.filter(|_| self.verdict != Verdict::Unknown).map(|observed| &observed.revisions);
+        observed.or(self.previous.map(|entry| &entry.target_revisions)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Since when it has had this status for these revisions.
+    pub fn since(&self, now: Timestamp) -> Timestamp {
+        let unchanged =
+            self.previous.filter(|entry| entry.status == self.code() && entry.target_revisions == self.revisions());
+        unchanged.and_then(|entry| entry.last_transition_time.as_ref()?.parse().ok()).unwrap_or(now)
+    }
+
+    pub fn entry(&self, now: Timestamp) -> Entry {
+        let status = self.code();
+        Entry {
+            application: self.name.to_owned(),
+            // Argo CD's number for no step.
+            step: self.step.map_or("-1".to_owned(), |step| (step + 1).to_string()),
+            message: if status == Code::Healthy { DONE.to_owned() } else { self.reason.to_string() },
+            target_revisions: self.revisions().to_vec(),
+            last_transition_time: Some(format!("{:.0}", self.since(now))),
+            status,
+        }
+    }
+}
+
+const REQUESTED: &str = "its sync is about to start";
+const DONE: &str = "it became Synced and Healthy";
+
+fn judge(observed: &Observed, previous: Option<&Entry>) -> (Verdict, Cow<'static, str>) {
+    let attempt = observed.current_attempt();
+    // Only then does being OutOfSync mean that the sync did not help, and not that something has drifted since.
+    let just_synced = previous.is_none_or(|entry| matches!(entry.status, Code::Pending | Code::Progressing));
+    let (verdict, reason) = match (observed.activity, observed.sync) {
+        (Activity::Requested, _) => (Verdict::Requested, REQUESTED),
+        (Activity::Running, _) => (Verdict::UnderWay, "it is syncing"),
+        (Activity::BackingOff, _) => (Verdict::UnderWay, "its sync failed and will be retried"),
+        _ if observed.refreshing => (Verdict::Unknown, "it is being compared"),
+        (_, SyncStatusCode::Unknown) => (Verdict::Unknown, "its sync status is Unknown"),
+        _ if observed.revisions.len() != observed.tracks.len() => (Verdict::Unknown, "it reports no revision"),
+        _ if attempt.is_some_and(|attempt| !attempt.succeeded) => (Verdict::UnderWay, "its sync failed"),
+        (_, SyncStatusCode::Synced) if observed.health == HealthStatusCode::Healthy => (Verdict::Done, DONE),
+        (_, SyncStatusCode::Synced) => return (Verdict::UnderWay, format!("it is {}", observed.health).into()),
+        _ if attempt.is_some() && just_synced => (Verdict::UnderWay, "it is still OutOfSync after its sync"),
+        _ => (Verdict::Ready, "it is OutOfSync"),
+    };
+    (verdict, reason.into())
+}

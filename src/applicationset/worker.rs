@@ -1,0 +1,224 @@
+//! One set's task: waits for work, keeps the set and its rows read, and decides when to look again.
+
+use std::collections::BTreeSet;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use appset_crds::{ApplicationSet, ApplicationSetStatus, Metadata, OwnerReference, names};
+use futures::FutureExt;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::task::block_in_place;
+use tokio::time::Instant;
+
+use super::mailbox::{Mailbox, Need};
+use super::render::{Generated, Live};
+use super::status::Failure;
+use super::{Children, Controller, Memory, Rows, Rules};
+use crate::api::{Endpoint, ObjectName, RawObject};
+
+/// How long a set that nothing polls may go without a pass. It also bounds `requeueAfterSeconds`.
+const LONGEST_REST: Duration = Duration::from_secs(24 * 3600);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(180);
+const WARNINGS_PUBLISHED: usize = 10;
+
+pub(super) struct Worker {
+    pub controller: Arc<Controller>,
+    mailbox: Arc<Mailbox>,
+    /// The set as it was last seen.
+    pub raw: Arc<RawObject>,
+    pub set: ApplicationSet,
+    pub children: Children,
+    pub memory: Memory,
+    /// What the last render failed at.
+    pub problems: Vec<Failure>,
+    warned: BTreeSet<String>,
+    /// The status as last planned. Rollouts go on from it, whether or not it has been written yet.
+    pub status: ApplicationSetStatus,
+    /// Whether `status` is still to be written, and the earliest moment for a change that is not urgent.
+    pub unwritten: bool,
+    pub next_status_write: Instant,
+    /// The oldest look at a repository that the rows may rest on.
+    since: Instant,
+    poll_interval: Duration,
+    next_poll: Instant,
+    alarm: Instant,
+    backoff: Duration,
+}
+
+/// A version of the set with the rules and rows that follow from it.
+pub(super) struct Reading {
+    source: Value,
+    pub rules: Rules,
+    pub rows: Rows,
+}
+
+impl Worker {
+    /// Runs the set's worker, and starts afresh after a panic, so that a bug cannot strand the set until a restart.
+    pub async fn supervise(controller: Arc<Controller>, mailbox: Arc<Mailbox>, name: ObjectName, uid: String) {
+        while let Some(raw) = controller.context.hub.sets.get(&name).filter(|raw| raw.uid == uid) {
+            let now = Instant::now();
+            let worker = Self {
+                controller: controller.clone(),
+                mailbox: mailbox.clone(),
+                status: raw.decode::<ApplicationSet>().unwrap_or_default().status,
+                raw,
+                set: ApplicationSet::default(),
+                children: Children::new(),
+                memory: Memory::default(),
+                problems: Vec::new(),
+                warned: BTreeSet::new(),
+                unwritten: false,
+                next_status_write: now,
+                since: now,
+                poll_interval: Duration::ZERO,
+                next_poll: now,
+                alarm: now,
+                backoff: Duration::ZERO,
+            };
+            if AssertUnwindSafe(worker.run()).catch_unwind().await.is_err() {
+                tokio::time::sleep(LONGEST_BACKOFF).await;
+            }
+        }
+    }
+
+    async fn run(mut self) {
+        let (mut reading, mut calm, mut version) = (Err(Vec::new()), Instant::now(), None);
+        loop {
+            let mut need = self.mailbox.receive(calm, self.alarm.min(self.next_poll)).await;
+            let hub = &self.controller.context.hub;
+            let Some(raw) = hub.sets.get(&self.raw.name).filter(|raw| raw.uid == self.raw.uid) else { return };
+            self.raw = raw;
+            self.alarm = Instant::now() + LONGEST_REST;
+            if self.next_poll <= Instant::now() {
+                need = need.max(Need::Poll);
+                self.next_poll = self.alarm;
+            }
+            if version.replace(self.raw.version) != Some(self.raw.version)
+                && let Some(fresh) = self.read().await
+            {
+                (reading, need) = (fresh, Need::Fetch);
+            }
+
+            let failures = match &mut reading {
+                _ if self.raw.deleting => self.tear_down().await,
+                Err(failures) => self.report_only(failures.clone()).await,
+                Ok(reading) => {
+                    if need >= Need::Render {
+                        self.render(reading, need).await;
+                    }
+                    self.pass(reading).await
+                }
+            };
+            self.mailbox.set_troubled(!failures.is_empty());
+            self.back_off(failures.iter().any(Failure::may_pass));
+            calm = Instant::now() + self.pace(Duration::from_millis(10), Duration::from_micros(50));
+        }
+    }
+
+    /// A delay that grows with the set, so that the share of time spent on a flood of changes does not.
+    pub fn pace(&self, least: Duration, each: Duration) -> Duration {
+        least + each.saturating_mul(self.children.len().try_into().unwrap_or(u32::MAX))
+    }
+
+    pub fn wake_in(&mut self, delay: Duration) {
+        self.alarm = self.alarm.min(Instant::now() + delay.min(LONGEST_REST));
+    }
+
+    fn back_off(&mut self, failed: bool) {
+        self.backoff =
+            if failed { (self.backoff * 2).clamp(Duration::from_secs(1), LONGEST_BACKOFF) } else { Duration::ZERO };
+        if failed {
+            self.wake_in(self.backoff);
+        }
+    }
+
+    /// Reads the set again. `None` if nothing that the rules or rows depend on has changed.
+    async fn read(&mut self) -> Option<Result<Reading, Vec<Failure>>> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct WithoutStatus {
+            metadata: Metadata,
+            spec: Value,
+        }
+        let invalid = |error: &dyn std::error::Error| Some(Err(vec![Failure::invalid(error.to_string())]));
+        let WithoutStatus { metadata, spec } = match self.raw.decode() {
+            Ok(read) => read,
+            Err(error) => return invalid(&error),
+        };
+        let old = std::mem::replace(&mut self.set.metadata, metadata);
+        let new = &self.set.metadata;
+        let annotations =
+            |metadata: &Metadata| metadata.annotations.clone().into_iter().filter(|(key, _)| key != names::SET_REFRESH);
+        let refresh = new.annotations.contains_key(names::SET_REFRESH) && !self.controller.options.dry_run;
+        if old.generation == new.generation && annotations(&old).eq(annotations(new)) && !refresh {
+            return None;
+        }
+        self.memory.compare_again();
+        self.set.spec = match Deserialize::deserialize(&spec) {
+            Ok(spec) => spec,
+            Err(error) => return invalid(&error),
+        };
+        let source = json!({"apiVersion": names::API_VERSION, "kind": "ApplicationSet", "metadata": new, "spec": spec});
+        if refresh {
+            // Before the render, so that a second request during it is not lost.
+            self.acknowledge_refresh().await;
+        }
+        let mut rules = match Rules::new(&self.set, &self.controller.options) {
+            Ok(rules) => rules,
+            Err(error) => return invalid(&error),
+        };
+        if !rules.policy.deletes() {
+            rules.anchor = self.anchor().await;
+        }
+        Some(Ok(Reading { source, rules, rows: Rows::default() }))
+    }
+
+    /// The set's Namespace as an owner. Without the right to read it, only the finalizer protects the Applications.
+    async fn anchor(&self) -> Option<OwnerReference> {
+        let (namespaces, name) = (Endpoint::new("", "v1", "namespaces", "Namespace"), self.raw.name.namespace.clone());
+        let uid = self.controller.context.hub.api.get(&namespaces, "", &name).await.ok()??.uid;
+        Some(OwnerReference {
+            api_version: "v1".to_owned(),
+            kind: namespaces.kind,
+            name,
+            uid,
+            ..OwnerReference::default()
+        })
+    }
+
+    async fn render(&mut self, reading: &mut Reading, need: Need) {
+        let Controller { context, renderer, options, .. } = &*self.controller;
+        let started = Instant::now();
+        match need {
+            Need::Fetch => self.since = started,
+            Need::Poll => self.since = started.checked_sub(self.poll_interval / 2).unwrap_or(started).max(self.since),
+            _ => {}
+        }
+        self.mailbox.set_reads(None);
+        let inputs = Live::new(context, &reading.source, self.since.into_std());
+        let mut generated = renderer.render(&reading.source, &inputs).await;
+        reading.rows = block_in_place(|| Rows::take(&mut generated, &reading.rules));
+        let Generated { errors, mut warnings, reads, .. } = generated;
+
+        let retry = (!errors.is_empty()).then_some(options.render.generators.requeue_after);
+        self.poll_interval = reads.requeue_after.into_iter().chain(retry).fold(LONGEST_REST, Duration::min);
+        let next_poll = Instant::now() + self.poll_interval;
+        // A render from old commits is no poll, and must not put the next one off.
+        self.next_poll = if need == Need::Render { self.next_poll.min(next_poll) } else { next_poll };
+        self.mailbox.set_reads(Some(reads));
+        self.problems = errors.into_iter().map(Failure::from).collect();
+
+        if !options.enable_progressive_syncs
+            && self.set.spec.strategy.as_ref().is_some_and(|it| it.r#type == "RollingSync")
+        {
+            warnings.push("spec.strategy is ignored under --enable-progressive-syncs=false".to_owned());
+        }
+        let warnings: BTreeSet<_> = warnings.into_iter().take(WARNINGS_PUBLISHED).collect();
+        for warning in warnings.difference(&self.warned) {
+            self.warn("TemplateWarning", warning);
+        }
+        self.warned = warnings;
+    }
+}

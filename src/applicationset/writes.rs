@@ -1,0 +1,210 @@
+//! Carries out what the planners decided.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use appset_crds::names;
+use futures::StreamExt;
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{PatchOperation, TestOperation};
+use serde_json::{Value, json};
+
+use super::rollout::Rollout;
+use super::status::{Failure, Reason};
+use super::worker::Worker;
+use super::{Child, Rows, Write, update};
+use crate::api::{ApiError, Patch, RawObject, Removal, WriteOptions};
+use crate::guard::some_of;
+use crate::hub::Store;
+
+/// Writes in flight for one set.
+const CONCURRENT_WRITES: usize = 16;
+/// A pass that does one thing to more Applications than this tells of it in a single event.
+const SEPARATE_EVENTS: usize = 10;
+
+/// How the writes of a pass went.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub wrote: bool,
+    /// Whether the plan was made for objects that have changed since.
+    pub outdated: bool,
+    pub failures: Vec<Failure>,
+}
+
+impl Outcome {
+    pub fn note<T>(&mut self, reason: Reason, doing: &str, name: &str, result: Result<T, ApiError>) -> Option<T> {
+        match &result {
+            Ok(_) => self.wrote = true,
+            Err(error) if error.is_conflict() || error.is_already_exists() => self.outdated = true,
+            Err(error) if error.is_not_found() && reason != Reason::Create => self.outdated = true,
+            Err(error) => self.failures.push(Failure { reason, message: format!("cannot {doing} {name:?}: {error}") }),
+        }
+        result.ok()
+    }
+}
+
+/// Writes the difference between two versions of some fields of `object`, unless it has changed since it was read.
+pub(super) async fn edit(
+    store: &Store,
+    object: &RawObject,
+    before: &Value,
+    after: &Value,
+) -> Result<Arc<RawObject>, ApiError> {
+    // A JSON Patch, because a merge patch cannot carry a `null`.
+    store.patch_unchanged(object, json_patch::diff(before, after), WriteOptions::default()).await
+}
+
+impl Worker {
+    pub(super) fn applications(&self) -> &Store {
+        &self.controller.context.hub.applications
+    }
+
+    /// Runs requests side by side, and returns their results in no particular order.
+    pub(super) async fn concurrently<F: Future>(&self, requests: Vec<F>) -> Vec<F::Output> {
+        let mut running = futures::stream::FuturesUnordered::new();
+        let mut results = Vec::with_capacity(requests.len());
+        for request in requests {
+            if running.len() == CONCURRENT_WRITES {
+                results.extend(running.next().await);
+            }
+            running.push(async {
+                let _slot = self.controller.write_slots.acquire().await;
+                request.await
+            });
+        }
+        results.extend(running.collect::<Vec<_>>().await);
+        results
+    }
+
+    pub(super) async fn mark(&self, marks: &[(Arc<Child>, Option<usize>)], outcome: &mut Outcome) {
+        let mark = async |(child, size): &(Arc<Child>, Option<usize>)| {
+            let annotations = json!({names::DELETION_HELD: size.map(|size| size.to_string())});
+            let patch = json!({"metadata": {"uid": child.raw.uid, "annotations": annotations}});
+            (
+                child.clone(),
+                self.applications().patch(&child.raw.name, Patch::Merge(&patch), WriteOptions::default()).await,
+            )
+        };
+        for (child, result) in self.concurrently(marks.iter().map(|it| mark(it)).collect()).await {
+            outcome.note(Reason::Update, "hold Application", child.name(), result);
+        }
+    }
+
+    pub(super) async fn write(&mut self, writes: Vec<Write>, outcome: &mut Outcome) {
+        let store = self.applications();
+        let send = async |write: Write| {
+            let after = write.after();
+            let stored = match &write.before {
+                None => store.create(&self.raw.name.namespace, &after).await,
+                Some(child) => edit(store, &child.raw, &update::managed(&child.raw.value()), &after).await,
+            };
+            let checked = stored.map(|stored| {
+                let mut dropped = Vec::new();
+                update::dropped("spec", &after["spec"], &stored.value()["spec"], &mut dropped);
+                (Child::new(stored), dropped)
+            });
+            (write.wanted, write.before.is_some(), checked)
+        };
+        let (mut created, mut updated) = (Vec::new(), Vec::new());
+        for (wanted, existed, result) in self.concurrently(writes.into_iter().map(|write| send(write)).collect()).await
+        {
+            let (reason, doing, done) = match existed {
+                true => (Reason::Update, "update Application", &mut updated),
+                false => (Reason::Create, "create Application", &mut created),
+            };
+            if let Some((child, dropped)) = outcome.note(reason, doing, &wanted.name, result) {
+                self.memory.wrote(&wanted, &child, dropped);
+                self.children.insert(wanted.name.clone(), child);
+                done.push(wanted.name.clone());
+            }
+        }
+        self.announce("created", created);
+        self.announce("updated", updated);
+    }
+
+    pub(super) async fn delete(&self, doomed: &[Arc<Child>], outcome: &mut Outcome) {
+        let delete = async |child: &Arc<Child>| {
+            // The version, because the Application may have been paused a moment ago.
+            let removal = Removal { version: Some(child.raw.version), ..Removal::default() };
+            (child.name().to_owned(), self.applications().delete(&child.raw, removal).await)
+        };
+        let results = self.concurrently(doomed.iter().map(|child| delete(child)).collect()).await.into_iter();
+        let deleted = results.filter_map(|(name, result)| {
+            outcome.note(Reason::Delete, "delete Application", &name, result).map(|()| name)
+        });
+        self.announce("Deleted", deleted.collect());
+    }
+
+    /// Starts and abandons the syncs of a rollout. Returns the names of those that did not start.
+    pub(super) async fn move_on(&self, rollout: &Rollout, rows: &Rows, outcome: &mut Outcome) -> HashSet<String> {
+        let mut not_started: HashSet<_> = rollout.start.iter().cloned().collect();
+        let store = self.applications();
+        let starts = rows.wanted.iter().filter(|wanted| not_started.contains(&wanted.name)).filter_map(|wanted| {
+            let child = self.children.get(&wanted.name)?;
+            Some(async move {
+                let operation = child.observed().operation(&child.raw.value(), wanted.prunes);
+                (child.name(), edit(store, &child.raw, &json!({}), &json!({"operation": operation})).await)
+            })
+        });
+        for (name, result) in self.concurrently(starts.collect()).await {
+            if outcome.note(Reason::Sync, "sync Application", name, result).is_some() {
+                not_started.remove(name);
+            }
+        }
+        let phase = |phase| json!({"status": {"operationState": {"phase": phase}}});
+        for child in rollout.abandon.iter().filter_map(|name| self.children.get(name)) {
+            let result = edit(store, &child.raw, &phase("Running"), &phase("Terminating")).await;
+            outcome.note(Reason::Sync, "end the outdated sync of Application", child.name(), result);
+        }
+        not_started
+    }
+
+    pub(super) async fn write_status(&self) -> Result<(), Failure> {
+        let mut status = self.status.clone();
+        // etcd refuses an object with about 12,000 entries.
+        if let most @ 1.. = self.controller.options.max_resources_status_count {
+            status.resources.truncate(most);
+            status.application_status.truncate(most);
+        }
+        let mut patch = json_patch::diff(&json!({}), &json!({"status": status}));
+        let path = PointerBuf::from_tokens(["metadata", "uid"]);
+        patch.0.push(PatchOperation::Test(TestOperation { path, value: self.raw.uid.as_str().into() }));
+        let options = WriteOptions { subresource: "status", ..WriteOptions::default() };
+        let _slot = self.controller.write_slots.acquire().await;
+        let written = self.controller.context.hub.sets.patch(&self.raw.name, Patch::Json(&patch), options).await;
+        written.map(drop).map_err(|error| {
+            tracing::warn!(set = %self.raw.name, %error, "cannot write the status");
+            Failure { reason: Reason::Update, message: error.to_string() }
+        })
+    }
+
+    pub(super) async fn acknowledge_refresh(&self) {
+        let patch = json!({"metadata": {"annotations": {names::SET_REFRESH: null}}});
+        let sets = &self.controller.context.hub.sets;
+        if let Err(error) = sets.patch(&self.raw.name, Patch::Merge(&patch), WriteOptions::default()).await {
+            tracing::warn!(set = %self.raw.name, %error, "cannot remove the refresh annotation");
+        }
+    }
+
+    /// The reasons and words are Argo CD's, which alerts may match.
+    fn announce(&self, verb: &'static str, mut names: Vec<String>) {
+        let events = &self.controller.context.hub.events;
+        names.sort();
+        if names.len() > SEPARATE_EVENTS {
+            events.normal(
+                &self.raw,
+                verb,
+                format!("{verb} {} Applications: {}", names.len(), some_of(&names, 20, ", ")),
+            );
+        } else {
+            names.iter().for_each(|name| events.normal(&self.raw, verb, format!("{verb} Application {name:?}")));
+        }
+    }
+
+    pub(super) fn warn(&self, reason: &'static str, message: &str) {
+        match self.controller.options.dry_run {
+            true => tracing::warn!(set = %self.raw.name, "dry run: {message}"),
+            false => self.controller.context.hub.events.warning(&self.raw, reason, message),
+        }
+    }
+}
