@@ -76,7 +76,7 @@ pub enum Error {
     #[error("{0:?} is not a policy: applicationsSync is one of sync, create-only, create-update and create-delete")]
     Policy(String),
     /// A malformed deletion limit.
-    #[error("annotation {}: {0}", names::MAX_DELETIONS)]
+    #[error("annotation {key}: {0}", key = names::MAX_DELETIONS)]
     Limit(#[from] InvalidLimit),
     /// Any other malformed field.
     #[error("{field}: {cause}")]
