@@ -26,7 +26,6 @@ PROGRAMS: dict[str, tuple[str, str | None]] = {
     "redis-server": ("redis-server=8", None),
     "gitea": ("gitea=1.25", None),
     "git-lfs": ("git-lfs=3.7", None),
-    "promtool": ("prometheus=2.34", None),
     "ssh": ("openssh=10", None),
     "sshd": ("openssh=10", None),
     "ssh-keygen": ("openssh=10", None),

@@ -107,3 +107,14 @@ fn a_set_in_reverse_order_deletes_its_last_step_first() {
     }
     until_eq(|| t.set("shop"), Value::Null);
 }
+
+#[test]
+fn the_demo_rolls_its_example_out_to_two_clusters() {
+    let demo = Run::new(concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/demo"));
+    let shown = demo.args(["--exit", "--appset", env!("CARGO_BIN_EXE_appset")]).ok();
+    for application in ["catalog-dev", "catalog-prod", "storefront-dev", "storefront-prod"] {
+        let line = shown.lines().find(|line| line.starts_with(application)).unwrap_or_default();
+        assert!(line.contains(" Synced ") && line.contains(" Healthy"), "{shown}");
+    }
+    assert!(shown.lines().any(|line| line.starts_with("storefront ") && line.ends_with("prod")), "{shown}");
+}
