@@ -101,6 +101,7 @@ impl Worker {
                 (reading, need) = (fresh, Need::Fetch);
             }
 
+            let started = Instant::now();
             let failures = match &mut reading {
                 _ if self.raw.deleting => self.tear_down().await,
                 Err(failures) => self.report_only(failures.clone()).await,
@@ -111,6 +112,7 @@ impl Worker {
                     self.pass(reading).await
                 }
             };
+            crate::server::metrics::set_pass(&self.raw.name, started.elapsed());
             self.mailbox.set_troubled(!failures.is_empty());
             self.back_off(failures.iter().any(Failure::may_pass));
             calm = Instant::now() + self.pace(Duration::from_millis(10), Duration::from_micros(50));

@@ -50,7 +50,8 @@ impl Plan {
         }
         let leaving =
             unwanted.into_iter().filter(|child| child.raw.deleting || memory.released.contains(&child.raw.uid));
-        self.deletes = next_to_delete(leaving.collect(), rules);
+        self.deletes = next_to_delete(leaving.clone().collect(), rules);
+        self.leaving = leaving.filter(|child| !child.raw.deleting).cloned().collect();
     }
 }
 

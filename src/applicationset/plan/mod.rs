@@ -58,7 +58,9 @@ pub struct Plan {
     pub(super) marks: Vec<(Arc<Child>, Option<usize>)>,
     /// Creations and updates.
     pub writes: Vec<Write>,
-    /// Deletions, which go ahead only if all the rest succeeded.
+    /// Every Application that is to be deleted, in this pass or in its turn.
+    pub leaving: Vec<Arc<Child>>,
+    /// Those whose turn it is. They go only if all the rest succeeded.
     pub deletes: Vec<Arc<Child>>,
     /// Deletions that wait for approval.
     pub hold: Option<Hold>,
