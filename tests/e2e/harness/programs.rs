@@ -69,12 +69,14 @@ pub struct Output {
 
 impl Run {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
+        // In a folder that does not exist, so that a tool which rewrites its configuration fails instead.
+        let absent = Path::new(env!("CARGO_TARGET_TMPDIR")).join("absent/config");
         Self(Command::new(program))
             .env("PATH", search_path())
-            .env("KUBECONFIG", "/dev/null")
+            .env("KUBECONFIG", &absent)
             .env("KUBERNETES_SERVICE_HOST", "")
             .env("KUBECACHEDIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("kubectl"))
-            .env("GIT_CONFIG_GLOBAL", "/dev/null")
+            .env("GIT_CONFIG_GLOBAL", &absent)
             .env("GIT_CONFIG_NOSYSTEM", "1")
     }
 
