@@ -1,1 +1,64 @@
-//! The source hydrator.
+//! The source hydrator: renders each Application's dry source, and commits the result to the branch it syncs from.
+//!
+//! ```text
+//! Application, poll ─▶ pass over one ─▶ groups ─▶ target.render ─▶ files ─▶ branch ─▶ status
+//! or push              repository                 as for any sync          commit, push, note
+//! ```
+//!
+//! A group is the Applications that share a dry revision and a branch. It gets one commit, or none.
+
+mod branch;
+mod controller;
+mod files;
+mod metadata;
+mod pass;
+mod place;
+mod status;
+
+pub use controller::{Options, run};
+pub use files::{Folder, changes};
+pub use metadata::Metadata;
+pub use place::{Place, overlaps};
+
+use crate::application::{RenderError, TargetError};
+use crate::source;
+
+/// Why an Application was not hydrated.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The folder to write to cannot be used.
+    #[error("spec.sourceHydrator.syncSource.path {0:?} {1}")]
+    Path(String, &'static str),
+    /// A branch's name cannot be used.
+    #[error("spec.sourceHydrator: {0:?} is not a valid branch name")]
+    Branch(String),
+    /// Another Application writes to the same folder, or to one inside or around it.
+    #[error("spec.sourceHydrator.syncSource.path {path:?} overlaps that of Application {other}")]
+    Overlap {
+        /// This Application's folder.
+        path: String,
+        /// The other Application.
+        other: String,
+    },
+    /// The branch has a file where a folder is needed, or the reverse.
+    #[error("{0} on the target branch is in the way")]
+    InTheWay(String),
+    /// The Application cannot be acted on at all.
+    #[error(transparent)]
+    Target(#[from] TargetError),
+    /// Its dry source did not resolve or render.
+    #[error(transparent)]
+    Render(#[from] RenderError),
+    /// A repository could not be read or written.
+    #[error(transparent)]
+    Git(#[from] source::Error),
+    /// The commit message's template is wrong.
+    #[error("argocd-cm: sourceHydrator.commitMessageTemplate: {0}")]
+    Message(#[from] appset_template::Error),
+    /// Another Application of its group did not render.
+    #[error("cannot hydrate because Application {0} has an error")]
+    Sibling(String),
+    /// The process is stopping.
+    #[error("the work was interrupted")]
+    Interrupted(#[from] tokio::task::JoinError),
+}

@@ -1,0 +1,160 @@
+//! Decides when to look at each repository that is hydrated to.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use appset_crds::{Application, ApplicationDestination, names};
+use parking_lot::Mutex;
+use tokio::sync::broadcast::error::RecvError;
+
+use crate::api::{ObjectName, RawObject};
+use crate::context::Context;
+use crate::hub::Change;
+use crate::queue::Queue;
+use crate::server::metrics;
+use crate::source::RepoId;
+
+/// How long a new or changed Application waits for the rest of its set, so that they share a commit.
+const GATHERING: Duration = Duration::from_millis(500);
+/// When a failure is tried again at the latest, however rare the polls.
+const RETRY: Duration = Duration::from_secs(120);
+
+/// Whether to hydrate.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// Render the dry sources of Applications with spec.sourceHydrator, and push the result
+    #[arg(long, env = "ARGOCD_HYDRATOR_ENABLED")]
+    pub hydrator_enabled: bool,
+}
+
+pub(super) struct Controller {
+    pub context: Arc<Context>,
+    poll: Duration,
+    /// By the repository that is pushed to, because all its branches share one ref for notes.
+    passes: Queue<RepoId>,
+    known: Mutex<HashMap<ObjectName, Known>>,
+}
+
+struct Known {
+    uid: String,
+    dry_url: String,
+    pushes_to: RepoId,
+    /// The destination that its folder was rendered for. A status cannot hold that, so a restart forgets it.
+    hydrated_for: Option<ApplicationDestination>,
+}
+
+/// Hydrates for as long as it is polled. `poll` is how often to ask for new dry commits; zero is never.
+pub async fn run(context: Arc<Context>, poll: Duration) {
+    let controller = Arc::new(Controller { context, poll, passes: Queue::default(), known: Mutex::default() });
+    metrics::queue("manifest_hydration_queue", &controller.passes);
+    let pass = |repository: RepoId| {
+        let controller = controller.clone();
+        async move {
+            if !controller.pass(controller.members(&repository)).await {
+                controller.passes.add_after(repository, RETRY);
+            }
+        }
+    };
+    tokio::join!(controller.follow(), controller.passes.run(pass));
+}
+
+impl Controller {
+    async fn follow(&self) {
+        let Context { hub, settings, sources, .. } = &*self.context;
+        let (mut applications, mut projects) = (hub.applications.subscribe(), hub.projects.subscribe());
+        let (mut settings, mut pushes) = (settings.subscribe(), sources.subscribe());
+        for object in hub.applications.list() {
+            self.note(Change { name: object.name.clone(), old: None, new: Some(object) });
+        }
+        let mut polls = tokio::time::interval(self.poll.max(Duration::from_millis(1)));
+        polls.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                Some(change) = applications.recv() => self.note(change),
+                _ = polls.tick(), if !self.poll.is_zero() => self.wake(|_| true),
+                Some(_) = projects.recv() => self.wake(|_| true),
+                Ok(()) = settings.changed() => self.wake(|_| true),
+                change = pushes.recv() => match change {
+                    Ok(change) => self.wake(|known| change.concerns(&known.dry_url)),
+                    Err(RecvError::Lagged(_)) => self.wake(|_| true),
+                    Err(RecvError::Closed) => return,
+                },
+            }
+        }
+    }
+
+    fn note(&self, Change { name, old, new }: Change) {
+        let is_ours = |object: &Arc<RawObject>| {
+            !object.deleting
+                && object.json().contains("\"drySource\"")
+                && self.context.hub.application_namespaces.contains(&name.namespace)
+        };
+        let decoded = new.filter(is_ours).and_then(|object| Some((object.decode::<Application>().ok()?, object)));
+        let mut known = self.known.lock();
+        let before = known.remove(&name);
+        // Leaving may end an overlap, or unblock a group.
+        let left = before.as_ref().map(|before| before.pushes_to.clone());
+        let hydrated =
+            decoded.as_ref().and_then(|(app, object)| Some((app, object, app.spec.source_hydrator.as_ref()?)));
+        let Some((app, object, hydrator)) = hydrated else {
+            return left.into_iter().for_each(|id| self.passes.add(id));
+        };
+
+        let before = before.filter(|before| before.uid == object.uid);
+        let pushes_to = RepoId::of(&hydrator.synced().repo_url);
+        if before.is_none()
+            || app.metadata.annotation(names::HYDRATE).is_some()
+            || app.status.source_hydrator.current_operation.is_none()
+            || old.is_none_or(|old| old.fields().get("spec") != object.fields().get("spec"))
+        {
+            left.into_iter().chain([pushes_to.clone()]).for_each(|id| self.passes.add_after(id, GATHERING));
+        }
+        let (dry_url, hydrated_for) =
+            (hydrator.dry_source.repo_url.clone(), before.and_then(|known| known.hydrated_for));
+        known.insert(name, Known { uid: object.uid.clone(), dry_url, pushes_to, hydrated_for });
+    }
+
+    fn wake(&self, wanted: impl Fn(&Known) -> bool) {
+        self.known
+            .lock()
+            .values()
+            .filter(|known| wanted(known))
+            .for_each(|known| self.passes.add(known.pushes_to.clone()));
+    }
+
+    /// The Applications that push to a repository, by name.
+    fn members(&self, repository: &RepoId) -> Vec<(Arc<RawObject>, Application)> {
+        let mut names: Vec<_> = self
+            .known
+            .lock()
+            .iter()
+            .filter(|(_, known)| known.pushes_to == *repository)
+            .map(|(name, _)| name.clone())
+            .collect();
+        names.sort();
+        let objects = names.iter().filter_map(|name| self.context.hub.applications.get(name));
+        // The store may be ahead of what has been noted.
+        let pushes_here = |app: &Application| {
+            app.spec.source_hydrator.iter().any(|it| RepoId::of(&it.synced().repo_url) == *repository)
+        };
+        objects.filter_map(|object| object.decode().ok().filter(pushes_here).map(|app| (object, app))).collect()
+    }
+
+    /// How old an answer from a repository may be in an ordinary pass. The Application controller's poll then serves.
+    pub fn since(&self) -> Instant {
+        let age = if self.poll.is_zero() { RETRY } else { self.poll / 2 };
+        Instant::now().checked_sub(age).unwrap_or_else(Instant::now)
+    }
+
+    pub fn hydrated_for(&self, name: &ObjectName) -> Option<ApplicationDestination> {
+        self.known.lock().get(name)?.hydrated_for.clone()
+    }
+
+    pub fn remember(&self, name: &ObjectName, destination: &ApplicationDestination) {
+        if let Some(known) = self.known.lock().get_mut(name) {
+            known.hydrated_for = Some(destination.clone());
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! One pass over the Applications that push to one repository.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use appset_crds::{Application, SourceHydrator, SourceHydratorStatus, names};
+use futures::future::join_all;
+use futures::{StreamExt, stream};
+use parking_lot::Mutex;
+
+use super::branch::Branch;
+use super::controller::Controller;
+use super::files::METADATA;
+use super::status::{self, Need, Step};
+use super::{Error, Folder, Metadata, Place, overlaps};
+use crate::api::{self, RawObject};
+use crate::application::Target;
+use crate::source::{RepoId, Revision};
+
+const WRITES_AT_ONCE: usize = 16;
+
+/// An Application's hydration status, as it goes through a pass.
+struct Record {
+    object: Arc<RawObject>,
+    hydrator: SourceHydrator,
+    status: Mutex<SourceHydratorStatus>,
+    /// Whether the hydrate annotation is still to be taken off. One that comes later is for the next pass.
+    requested: Mutex<bool>,
+}
+
+/// An Application that may be hydrated.
+struct Member {
+    record: Record,
+    target: Target,
+    place: Place,
+}
+
+/// Lets one group at a time write to the repository.
+type Turn = tokio::sync::Mutex<()>;
+
+impl Controller {
+    /// Whether all went well.
+    pub(super) async fn pass(&self, applications: Vec<(Arc<RawObject>, Application)>) -> bool {
+        let (members, refused) = self.admit(applications);
+        let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+        for member in members {
+            let dry = &member.record.hydrator.dry_source;
+            let key = (RepoId::of(&dry.repo_url), dry.target_revision.clone(), member.place.branch.clone());
+            groups.entry(key).or_default().push(member);
+        }
+        let failed = |error: &Error| Step::Failed { cause: error.to_string() };
+        self.report(refused.iter().map(|(record, error)| (record, failed(error))).collect(), "").await;
+        let turn = Turn::default();
+        let outcomes = join_all(groups.values().map(|group| self.hydrate(group, &turn))).await;
+        refused.is_empty() && !outcomes.contains(&false)
+    }
+
+    /// A refused Application holds up no other: anyone who can make one could otherwise block a whole branch.
+    fn admit(&self, applications: Vec<(Arc<RawObject>, Application)>) -> (Vec<Member>, Vec<(Record, Error)>) {
+        let (mut admitted, mut refused) = (Vec::new(), Vec::new());
+        for (object, mut app) in applications {
+            // Its paths are meant for the hydrated branch.
+            app.metadata.annotations.remove(names::MANIFEST_GENERATE_PATHS);
+            let request = app.metadata.annotation(names::HYDRATE);
+            let (hard, requested) = (request == Some("hard"), request.is_some().into());
+            let hydrator = app.spec.source_hydrator.clone().unwrap_or_default();
+            let record = Record { object, hydrator, status: app.status.source_hydrator.clone().into(), requested };
+            let target = Target::new(&self.context, record.object.clone(), app).map_err(Error::from);
+            match target.and_then(|target| Ok((Place::of(&record.hydrator)?, target))) {
+                Ok((place, target)) => admitted.push(Member { record, target: Target { hard, ..target }, place }),
+                Err(error) => refused.push((record, error)),
+            }
+        }
+        let places: Vec<_> = admitted.iter().map(|member| (&*member.place.branch, &*member.place.path)).collect();
+        let others: HashMap<_, _> = overlaps(&places)
+            .into_iter()
+            .map(|(index, other)| (index, admitted[other].target.name.to_string()))
+            .collect();
+        let mut members = Vec::new();
+        for (index, member) in admitted.into_iter().enumerate() {
+            match others.get(&index).cloned() {
+                Some(other) => refused.push((member.record, Error::Overlap { path: member.place.path, other })),
+                None => members.push(member),
+            }
+        }
+        (members, refused)
+    }
+
+    /// Whether the group is hydrated now.
+    async fn hydrate(&self, group: &[Member], turn: &Turn) -> bool {
+        let Some(first) = group.first() else { return true };
+        let asked = group.iter().any(|member| status::need(&member.target.app, None) == Need::New);
+        let since = if asked { Instant::now() } else { self.since() };
+        let dry = match first.target.resolve(&self.context, &[first.record.hydrator.dry()], since).await {
+            Ok(revisions) => revisions.into_iter().next().unwrap_or_default(),
+            Err(error) => return self.fail(&Vec::from_iter(group), "", |_| error.to_string()).await,
+        };
+        let branch = self.branch(first, group);
+        let due = self.due(group, &dry, &branch).await;
+        if due.is_empty() {
+            return true;
+        }
+        let new = due.iter().filter(|(_, need)| *need == Need::New);
+        self.report(new.map(|(member, _)| (&member.record, Step::Started)).collect(), dry.as_str()).await;
+        let due: Vec<_> = due.into_iter().map(|(member, _)| member).collect();
+
+        let renders = join_all(due.iter().map(|member| self.render(member, &dry))).await;
+        if let Some((broken, _)) = due.iter().zip(&renders).find(|(_, render)| render.is_err()) {
+            let sibling = Error::Sibling(broken.target.name.to_string());
+            let cause = |index: usize| renders[index].as_ref().err().unwrap_or(&sibling).to_string();
+            return self.fail(&due, dry.as_str(), cause).await;
+        }
+        let folders: Vec<_> = renders.into_iter().flatten().collect();
+        match self.publish(first, &dry, &folders, &branch, turn).await {
+            Ok(commit) => {
+                // The Application controller need not wait for its poll.
+                self.context.sources.expire(&branch.url);
+                due.iter().for_each(|member| self.remember(&member.target.name, &member.target.app.spec.destination));
+                let steps = due.iter().map(|member| (&member.record, Step::Hydrated { commit: commit.as_str() }));
+                self.report(steps.collect(), dry.as_str()).await
+            }
+            Err(error) => self.fail(&due, dry.as_str(), |_| error.to_string()).await,
+        }
+    }
+
+    /// A project's own credentials are used only where the whole group is of that project.
+    fn branch<'a>(&'a self, first: &'a Member, group: &[Member]) -> Branch<'a> {
+        let (sources, project) = (&self.context.sources, first.target.project.name());
+        let shared = group.iter().all(|member| member.target.project.name() == project);
+        Branch {
+            sources,
+            url: first.record.hydrator.synced().repo_url,
+            access: sources.access(if shared { project } else { "" }).writing(),
+            place: &first.place,
+            settings: first.target.settings.clone(),
+        }
+    }
+
+    /// Those that need rendering. The rest are left alone, since a chart may give new random values each time.
+    async fn due<'a>(&self, group: &'a [Member], dry: &Revision, branch: &Branch<'_>) -> Vec<(&'a Member, Need)> {
+        let (mut due, mut unknown) = (Vec::new(), Vec::new());
+        for member in group {
+            let Target { name, app, .. } = &member.target;
+            match (status::need(app, Some(dry.as_str())), self.hydrated_for(name)) {
+                (Need::Nothing, None) => unknown.push(member),
+                (Need::Nothing, Some(destination)) if destination == app.spec.destination => {}
+                (Need::Nothing, Some(_)) => due.push((member, Need::New)),
+                (need, _) => due.push((member, need)),
+            }
+        }
+        // After a restart only the branch can tell whether the destination has changed meanwhile.
+        let paths: Vec<_> = unknown.iter().map(|member| format!("{}/{METADATA}", member.place.path)).collect();
+        let files = if paths.is_empty() { None } else { branch.read(&paths, self.since()).await.ok() };
+        let Some(files) = files else { return due };
+        for (member, path) in unknown.into_iter().zip(&paths) {
+            let destination = &member.target.app.spec.destination;
+            match files.get(path).and_then(|file| serde_json::from_slice::<Metadata>(file).ok()) {
+                Some(recorded) if !recorded.is_for_another(&destination.namespace) => {
+                    self.remember(&member.target.name, destination);
+                }
+                _ => due.push((member, Need::New)),
+            }
+        }
+        due
+    }
+
+    async fn render(&self, member: &Member, dry: &Revision) -> Result<Folder, Error> {
+        let rendered =
+            member.target.render(&self.context, &[member.record.hydrator.dry()], std::slice::from_ref(dry)).await?;
+        Ok(Folder { path: member.place.path.clone(), rendered })
+    }
+
+    async fn publish(
+        &self,
+        first: &Member,
+        dry: &Revision,
+        folders: &[Folder],
+        branch: &Branch<'_>,
+        turn: &Turn,
+    ) -> Result<Revision, Error> {
+        let url = &first.record.hydrator.dry_source.repo_url;
+        let commit = self.context.sources.commit(url, dry, &first.target.access(&self.context)).await?;
+        let _turn = turn.lock().await;
+        branch.publish(folders, &Metadata::new(url, dry.as_str(), &commit)).await
+    }
+
+    async fn fail(&self, members: &[&Member], dry_sha: &str, cause: impl Fn(usize) -> String) -> bool {
+        let steps =
+            members.iter().enumerate().map(|(index, member)| (&member.record, Step::Failed { cause: cause(index) }));
+        self.report(steps.collect(), dry_sha).await;
+        false
+    }
+
+    /// Whether every status was saved.
+    async fn report(&self, steps: Vec<(&Record, Step<'_>)>, dry_sha: &str) -> bool {
+        let writes: Vec<_> = steps.into_iter().map(|(record, step)| self.save(record, step, dry_sha)).collect();
+        !stream::iter(writes).buffer_unordered(WRITES_AT_ONCE).collect::<Vec<_>>().await.contains(&false)
+    }
+
+    async fn save(&self, record: &Record, step: Step<'_>, dry_sha: &str) -> bool {
+        let (hub, failed) = (&self.context.hub, matches!(step, Step::Failed { .. }));
+        let status = status::next(&record.status.lock(), &record.hydrator, dry_sha, step, api::now());
+        let requested = *record.requested.lock();
+        if status == *record.status.lock() && !requested {
+            return true;
+        }
+        if let Err(error) = status::save(&hub.applications, &record.object, &status, requested).await {
+            tracing::warn!(application = %record.object.name, %error, "cannot write the hydration's status");
+            return false;
+        }
+        if let Some(operation) = status.current_operation.as_ref().filter(|_| failed) {
+            hub.events.warning(&record.object, "HydrationFailed", &operation.message);
+        }
+        (*record.status.lock(), *record.requested.lock()) = (status, false);
+        true
+    }
+}
