@@ -10,15 +10,18 @@ mod automated;
 pub mod children;
 mod claims;
 pub mod compare;
+mod controller;
 pub mod deletion;
 mod dependencies;
 mod draft;
 mod inherit;
 pub mod operation;
+mod pass;
 pub mod status;
 mod target;
 
 pub use claims::Claims;
+pub use controller::{Options, run};
 pub use dependencies::WAITING_FOR_DEPENDENCIES;
 pub use draft::{Draft, SaveError};
 pub use target::{RenderError, Target, TargetError, pass_on};

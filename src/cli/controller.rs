@@ -1,11 +1,141 @@
-//! `appset controller`.
+//! `appset controller`: starts each part in order, and stops them all on a signal.
 
-use super::Outcome;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::FromArgMatches;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+
+use super::connection::{Connection, Session};
+use super::{Failure, Outcome};
+use crate::context::{self, Context};
+use crate::hub::{self, Hub};
+use crate::replicas::{self, Replicas};
+use crate::server::params::Params;
+use crate::server::{self, Controllers, Server, logging};
+use crate::{application, applicationset};
+
+const COMMAND: &str = "controller";
+const LOAD_RETRY: Duration = Duration::from_secs(2);
 
 /// Run the controllers
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Run one controller, beside Argo CD's other one
+    #[arg(long, env = "APPSET_ONLY", value_name = "CONTROLLER")]
+    only: Option<Only>,
+    #[command(flatten)]
+    hub: hub::Options,
+    #[command(flatten)]
+    connection: Connection,
+    #[command(flatten, next_help_heading = "Applications")]
+    applications: application::Options,
+    #[command(flatten, next_help_heading = "ApplicationSets")]
+    sets: applicationset::Options,
+    #[command(flatten)]
+    context: context::Options,
+    #[command(flatten, next_help_heading = "Replicas")]
+    replicas: replicas::Options,
+    #[command(flatten, next_help_heading = "Serving")]
+    server: server::Options,
+    #[command(flatten, next_help_heading = "Logging")]
+    logging: logging::Options,
+}
 
-pub async fn run(_args: Args) -> Outcome {
-    Err("`appset controller` is not built yet".into())
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Only {
+    Application,
+    #[value(name = "applicationset")]
+    ApplicationSet,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut stop = std::pin::pin!(async { tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} } });
+    let (replicas, mut work) = tokio::select! {
+        started = start(args) => started?,
+        () = &mut stop => return Ok(ExitCode::SUCCESS),
+    };
+    tokio::select! {
+        () = stop => tracing::info!("stopping"),
+        lost = replicas.lost() => return Err(lost.into()),
+        _ = work.join_next() => return Err("a controller has stopped unexpectedly".into()),
+    }
+    // An operation is stored before each wave, so whoever comes next carries it on.
+    work.shutdown().await;
+    replicas.resign().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn start(args: Args) -> Result<(Replicas, JoinSet<()>), Failure> {
+    let server = Server::bind(&args.server).await?;
+    let session = args.connection.open().await?;
+    let args = with_parameters(&session).await?;
+    let hub = Hub::start(session.api, &session.namespace, &args.hub);
+    load(&hub).await;
+
+    let controllers = Controllers {
+        applications: args.only != Some(Only::ApplicationSet),
+        sets: args.only != Some(Only::Application),
+    };
+    let lease = match args.only {
+        None => "appset",
+        Some(Only::Application) => "appset-application",
+        Some(Only::ApplicationSet) => "appset-applicationset",
+    };
+    let mut context = Context::new(hub, args.context)?;
+    context.replicas = Replicas::start(&context.hub, &context.clusters, lease, &args.replicas)?;
+    let context = Arc::new(context);
+    let max_deletions = args.sets.max_deletions;
+    let sets = controllers.sets.then(|| applicationset::Controller::new(context.clone(), args.sets)).transpose()?;
+    server.ready(&context, controllers);
+    tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = context.hub.namespace, "started");
+
+    let mut work = JoinSet::new();
+    if let Some(sets) = sets {
+        work.spawn(when_leading(&context, sets.run()));
+    }
+    if controllers.applications {
+        work.spawn(when_leading(&context, context.projects.clone().run()));
+        let context = context.clone();
+        work.spawn(async move {
+            context.replicas.working().await;
+            application::run(context, args.applications, max_deletions).await;
+        });
+    }
+    Ok((context.replicas.clone(), work))
+}
+
+/// Reads the command line again, with Argo CD's ConfigMaps as the defaults, and starts the log.
+async fn with_parameters(session: &Session) -> Result<Args, Failure> {
+    let parameters = Params::read(&session.api, &session.namespace).await?;
+    let command = super::command().find_subcommand(COMMAND).cloned().unwrap_or_default();
+    let command = parameters.apply(command)?;
+    let args = Args::from_arg_matches(&command.clone().try_get_matches_from(std::env::args_os().skip(1))?)?;
+    logging::init(&args.logging);
+    for key in parameters.unused(&command) {
+        tracing::warn!(key, "this key of argocd-cmd-params-cm has no effect on appset");
+    }
+    Ok(args)
+}
+
+async fn load(hub: &Hub) {
+    let mut reported = String::new();
+    while let Err(error) = hub.loaded().await {
+        if reported != error.to_string() {
+            reported = error.to_string();
+            tracing::error!("{reported}; waiting");
+        }
+        tokio::time::sleep(LOAD_RETRY).await;
+    }
+}
+
+fn when_leading<F: Future<Output = ()>>(context: &Context, work: F) -> impl Future<Output = ()> + use<F> {
+    let replicas = context.replicas.clone();
+    async move {
+        replicas.leading().await;
+        work.await;
+    }
 }

@@ -40,7 +40,7 @@ impl Pass<'_> {
         } else if server.is_some_and(|server| !controller.claims.are_known(server, name)) {
             self.again_in(RECHECK);
         } else if going_first.is_empty() {
-            let cascade = deletion::finalize(context, &controller.operations, &app, &mut draft, &controller.claims);
+            let cascade = deletion::finalize(context, &app, &mut draft, &controller.claims);
             if let Progress::Waiting(Some(delay)) = Box::pin(cascade).await? {
                 self.again_in(delay);
             }
