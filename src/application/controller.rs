@@ -162,6 +162,10 @@ impl Controller {
             self.claims.withdraw(name);
         }
 
+        if let (Some(gone), None) = (old, new) {
+            self.release_hooks(gone);
+        }
+
         let mut graph = self.dependencies.lock();
         graph.needed_by(name).for_each(|dependent| self.passes.add(dependent.clone()));
         if ordered {
@@ -177,6 +181,16 @@ impl Controller {
         let is_echo = |entry: &Entry| new.as_ref().is_some_and(|new| entry.running || entry.memo.seen >= new.version);
         if respecified || !memos.get(name).is_some_and(is_echo) {
             self.passes.add(name.clone());
+        }
+    }
+
+    /// An Application without a finalizer may vanish in mid-sync, and its hooks must not keep ours for ever.
+    fn release_hooks(&self, gone: &RawObject) {
+        let app: Application = gone.decode().unwrap_or_default();
+        let running = app.status.operation_state.as_ref().filter(|state| !state.phase.is_completed());
+        if let Some(result) = running.and_then(|state| state.sync_result.clone()) {
+            let context = self.context.clone();
+            tokio::spawn(async move { operation::release_hooks(&context, &app, &result.resources).await });
         }
     }
 

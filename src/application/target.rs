@@ -93,7 +93,7 @@ impl Target {
     pub fn access(&self, context: &Context) -> Access {
         let project = self.project.clone();
         let access = context.sources.access(self.project.name());
-        access.permitting(&self.project.name(), move |url| project.permit_repository(url).is_ok())
+        access.permitting(&self.project.repository_rules(), move |url| project.permit_repository(url).is_ok())
     }
 
     /// The revision of each source, as its repository gave it at `since` or later.
