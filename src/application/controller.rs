@@ -26,7 +26,7 @@ use crate::{cluster, hub};
 pub struct Options {
     /// How often repositories are asked for new revisions, in seconds or as a duration; 0 for never
     #[arg(long, env = "ARGOCD_RECONCILIATION_TIMEOUT", value_name = "PERIOD", default_value = "120", value_parser = period)]
-    pub(super) app_resync: Duration,
+    pub app_resync: Duration,
     /// Renew status.reconciledAt at the first poll after it is this old, even if nothing has changed
     #[arg(long, value_name = "PERIOD", value_parser = period)]
     pub(super) heartbeat: Option<Duration>,
@@ -49,6 +49,8 @@ pub(super) struct Controller {
     pub context: Arc<Context>,
     pub options: Options,
     pub max_deletions: Limit,
+    /// Whether the hydrator is enabled.
+    pub hydrates: bool,
     pub operations: Operations,
     pub claims: Claims,
     pub dependencies: Mutex<dependencies::Graph>,
@@ -85,12 +87,13 @@ struct Entry {
 }
 
 /// Runs until it is dropped.
-pub async fn run(context: Arc<Context>, options: Options, max_deletions: Limit) {
+pub async fn run(context: Arc<Context>, options: Options, max_deletions: Limit, hydrates: bool) {
     let controller = Arc::new(Controller {
         operations: Operations::new(options.operations.clone(), max_deletions),
         context,
         options,
         max_deletions,
+        hydrates,
         claims: Claims::default(),
         dependencies: Mutex::default(),
         passes: Queue::default(),

@@ -15,7 +15,7 @@ use crate::hub::{self, Hub};
 use crate::replicas::{self, Replicas};
 use crate::server::params::Params;
 use crate::server::{self, Controllers, Server, logging};
-use crate::{application, applicationset};
+use crate::{application, applicationset, hydrator};
 
 const COMMAND: &str = "controller";
 const LOAD_RETRY: Duration = Duration::from_secs(2);
@@ -34,6 +34,8 @@ pub struct Args {
     applications: application::Options,
     #[command(flatten, next_help_heading = "ApplicationSets")]
     sets: applicationset::Options,
+    #[command(flatten, next_help_heading = "Hydrator")]
+    hydrator: hydrator::Options,
     #[command(flatten)]
     context: context::Options,
     #[command(flatten, next_help_heading = "Replicas")]
@@ -53,7 +55,9 @@ enum Only {
 
 pub async fn run(args: Args) -> Outcome {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let mut stop = std::pin::pin!(async { tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} } });
+    let mut stop = std::pin::pin!(async {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    });
     let (replicas, mut work) = tokio::select! {
         started = start(args) => started?,
         () = &mut stop => return Ok(ExitCode::SUCCESS),
@@ -99,10 +103,14 @@ async fn start(args: Args) -> Result<(Replicas, JoinSet<()>), Failure> {
     }
     if controllers.applications {
         work.spawn(when_leading(&context, context.projects.clone().run()));
+        let hydrates = args.hydrator.hydrator_enabled;
+        if hydrates {
+            work.spawn(when_leading(&context, hydrator::run(context.clone(), args.applications.app_resync)));
+        }
         let context = context.clone();
         work.spawn(async move {
             context.replicas.working().await;
-            application::run(context, args.applications, max_deletions).await;
+            application::run(context, args.applications, max_deletions, hydrates).await;
         });
     }
     Ok((context.replicas.clone(), work))

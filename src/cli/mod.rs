@@ -73,6 +73,7 @@ impl Command {
     fn failure_status(&self) -> ExitCode {
         match self {
             Self::Diff(_) | Self::Check(_) => ExitCode::from(2),
+            Self::App(args) if args.is_diff() => ExitCode::from(2),
             _ => ExitCode::FAILURE,
         }
     }

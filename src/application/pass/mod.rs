@@ -95,6 +95,9 @@ impl Pass<'_> {
         let Controller { context, operations, claims, .. } = self.controller;
         let mut draft = self.draft(target.object.clone(), &target.app);
         draft.set_condition(ApplicationCondition::INVALID_SPEC_ERROR, None);
+        let unhydrated = target.app.spec.source_hydrator.is_some() && !self.controller.hydrates;
+        let advice = || "spec.sourceHydrator is set, but the controller runs without --hydrator-enabled".to_owned();
+        draft.set_condition("HydratorDisabled", unhydrated.then(advice));
 
         let running = draft.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_completed());
         let drives = running || {
