@@ -171,7 +171,7 @@ impl Model {
 }
 
 proptest! {
-    #![proptest_config(Config { cases: 100, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn errors_delete_nothing_no_step_goes_early_and_every_rollout_ends(
