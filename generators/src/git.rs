@@ -127,7 +127,8 @@ impl<'a> Filter<'a> {
     fn new(field: &str, patterns: impl Iterator<Item = (&'a str, bool)>, mode: Mode) -> Result<Self, Error> {
         let mut filter = Self::default();
         for (index, (pattern, exclude)) in patterns.enumerate() {
-            let glob = Glob::new(pattern, mode).map_err(|e| Error::invalid(e).at(format!("{field}[{index}].path")))?;
+            let tidy = if mode == Mode::Doublestar { below_root(pattern) } else { pattern.into() };
+            let glob = Glob::new(&tidy, mode).map_err(|e| Error::invalid(e).at(format!("{field}[{index}].path")))?;
             if exclude { filter.excludes.push(glob) } else { filter.includes.push((literal_prefix(pattern), glob)) }
         }
         Ok(filter)
@@ -143,6 +144,17 @@ impl<'a> Filter<'a> {
         }
         selected.into_iter().filter(|path| !self.excludes.iter().any(|glob| glob.matches(path))).cloned().collect()
     }
+}
+
+/// Argo CD joins a doublestar pattern to the checkout's path, which drops empty segments and resolves dots.
+fn below_root(pattern: &str) -> String {
+    let mut segments = Vec::new();
+    for segment in pattern.split('/').filter(|segment| !matches!(*segment, "" | ".")) {
+        if segment != ".." || segments.pop_if(|last| *last != "..").is_none() {
+            segments.push(segment);
+        }
+    }
+    segments.join("/")
 }
 
 /// Text that every match starts with. Empty for a pattern that is cleaned up before use, such as `a/../b`.

@@ -1,16 +1,22 @@
 //! `matrix`: each row of one generator with each row of another, which may use the first one's parameters.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
+use std::vec::IntoIter;
 
 use appset_template::Template;
 use async_trait::async_trait;
+use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::entry::evaluate_child;
 use crate::row::drop_nulls;
-use crate::{Error, Generator, Row, Rows, Scope};
+use crate::{Error, Generator, Row, Rows, Scope, Set};
+
+/// How much is interpolated before the row limit is checked again.
+const BATCH_BYTES: usize = 64 << 10;
 
 #[derive(Deserialize)]
 pub(crate) struct Matrix {
@@ -25,81 +31,114 @@ impl Generator for Matrix {
             return Err(Error::Invalid(format!("needs exactly two generators, not {}", self.generators.len())));
         };
         let firsts = evaluate_child(first, scope).await.map_err(|error| error.at("generators[0]"))?;
-        let (firsts, variants) = {
-            let second = second.clone();
-            let work = scope.compute(move |set, _| Variants::of(&second, &firsts, set).map(|found| (firsts, found)));
-            work.await.map_err(|error| error.at("generators[1]"))?
-        };
-
-        let mut seconds: Vec<Arc<[Row]>> = Vec::new();
-        let mut count = 0_usize;
-        for (entry, uses) in &variants.distinct {
-            let entry = serde_json::from_str(entry).map_err(Error::invalid)?;
-            let rows = evaluate_child(&entry, scope).await.map_err(|error| error.at("generators[1]"))?;
-            count = count.saturating_add(rows.len().saturating_mul(*uses));
-            scope.check_rows(count)?;
-            seconds.push(rows.into());
-            tokio::task::coop::consume_budget().await;
-        }
-        let factors = firsts.into_iter().zip(variants.of_row).map(|(row, index)| (row, Arc::clone(&seconds[index])));
-        Ok(Rows::product(factors.collect(), scope.shape()))
+        let factors = pair_up(firsts, second.clone(), scope).await.map_err(|error| error.at("generators[1]"))?;
+        scope.check_rows(factors.iter().map(|(_, seconds)| seconds.len()).sum())?;
+        Ok(Rows::product(factors, scope.shape()))
     }
 }
 
-/// The second generator as each first row interpolates it. Rows that arrive at the same generator share one run.
-#[derive(Default)]
-struct Variants {
-    /// Each different generator as JSON, with the number of rows that gave it.
-    distinct: Vec<(Arc<str>, usize)>,
-    /// For each first row, an index into `distinct`.
-    of_row: Vec<usize>,
-}
-
-impl Variants {
-    fn of(second: &Value, firsts: &[Row], set: &crate::Set) -> Result<Self, Error> {
-        // Argo CD does not look at the second generator until it has parameters for it.
-        if firsts.iter().all(|row| row.params.is_empty()) {
-            return Ok(Self::same(second, firsts.len()));
-        }
-        let mut open = second.clone();
-        let mut kept = Vec::new();
-        set_aside(&mut open, "", &mut kept);
-        let template = Template::compile(&open, &set.dialect, &set.template_limits)?;
-        let restore = |mut entry: Value| {
-            for (pointer, value) in &kept {
-                if let Some(place) = entry.pointer_mut(pointer) {
-                    place.clone_from(value);
-                }
-            }
-            entry
-        };
-        if template.is_constant() {
-            return Ok(Self::same(&restore(open), firsts.len()));
-        }
-
-        let mut variants = Self::default();
-        let mut indexes = HashMap::new();
-        for row in firsts {
-            let entry = if row.params.is_empty() {
-                second.clone()
-            } else {
-                let rendered = template.render_with(&row.for_template());
-                restore(rendered.map_err(|error| Error::Invalid(format!("{}: {error}", row.origin)))?.value)
+/// Gives each first row its second rows, and stops early once there are too many. Rows that interpolate the second
+/// generator alike share one run of it.
+async fn pair_up(firsts: Vec<Row>, second: Value, scope: &Scope<'_>) -> Result<Vec<(Row, Arc<[Row]>)>, Error> {
+    // Argo CD does not parse the second generator until it has parameters for it.
+    let has_params = firsts.iter().any(|row| !row.params.is_empty());
+    let second = scope.compute(move |set, _| Second::new(second, has_params.then_some(set))).await?;
+    let (second, mut waiting) = (Arc::new(second), firsts.into_iter());
+    let mut runs: HashMap<Fingerprint, Arc<[Row]>> = HashMap::new();
+    let (mut factors, mut count) = (Vec::new(), 0);
+    while waiting.len() > 0 {
+        let (second, batch) = (Arc::clone(&second), waiting);
+        let variants;
+        (variants, waiting) = scope.compute(move |_, _| second.interpolate_some(batch)).await?;
+        for (row, variant) in variants {
+            let seconds = match runs.entry(variant.fingerprint) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(evaluate_child(&variant.entry, scope).await?.into()),
             };
-            let index = *indexes.entry(Arc::<str>::from(entry.to_string())).or_insert_with_key(|json| {
-                variants.distinct.push((Arc::clone(json), 0));
-                variants.distinct.len() - 1
-            });
-            variants.distinct[index].1 += 1;
-            variants.of_row.push(index);
+            count += seconds.len();
+            factors.push((row, Arc::clone(seconds)));
+            if scope.check_rows(count).is_err() {
+                return Ok(factors);
+            }
         }
-        Ok(variants)
+    }
+    Ok(factors)
+}
+
+type Fingerprint = [u8; SHA256_OUTPUT_LEN];
+type Batch = Vec<(Row, Arc<Variant>)>;
+
+/// The second generator as one first row makes it.
+struct Variant {
+    entry: Value,
+    fingerprint: Fingerprint,
+    bytes: usize,
+}
+
+impl Variant {
+    fn new(entry: Value) -> Arc<Self> {
+        let (json, mut fingerprint) = (entry.to_string(), Fingerprint::default());
+        fingerprint.copy_from_slice(digest(&SHA256, json.as_bytes()).as_ref());
+        Arc::new(Self { entry, fingerprint, bytes: json.len() })
+    }
+}
+
+/// The second generator, compiled.
+struct Second {
+    /// For a row without parameters.
+    as_written: Arc<Variant>,
+    for_others: Interpolation,
+}
+
+enum Interpolation {
+    Constant(Arc<Variant>),
+    /// With what was [set aside](set_aside).
+    Template(Template, Vec<(String, Value)>),
+}
+
+impl Second {
+    /// Without a `set`, no row will have parameters.
+    fn new(entry: Value, set: Option<&Set>) -> Result<Self, Error> {
+        let (mut open, mut kept) = (entry.clone(), Vec::new());
+        set_aside(&mut open, "", &mut kept);
+        let template = set.map(|set| Template::compile(&open, &set.dialect, &set.template_limits)).transpose()?;
+        let for_others = match template.filter(|template| !template.is_constant()) {
+            Some(template) => Interpolation::Template(template, kept),
+            None => Interpolation::Constant(Variant::new(put_back(open, &kept))),
+        };
+        Ok(Self { as_written: Variant::new(entry), for_others })
     }
 
-    fn same(entry: &Value, uses: usize) -> Self {
-        let distinct = (uses > 0).then(|| (entry.to_string().into(), uses));
-        Self { distinct: distinct.into_iter().collect(), of_row: vec![0; uses] }
+    /// Takes rows until their variants fill a batch, and returns the rest.
+    fn interpolate_some(&self, mut rows: IntoIter<Row>) -> Result<(Batch, IntoIter<Row>), Error> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while bytes < BATCH_BYTES
+            && let Some(row) = rows.next()
+        {
+            let variant = match &self.for_others {
+                _ if row.params.is_empty() => Arc::clone(&self.as_written),
+                Interpolation::Constant(variant) => Arc::clone(variant),
+                Interpolation::Template(template, kept) => {
+                    let rendered = template.render_with(&row.for_template());
+                    let rendered = rendered.map_err(|error| Error::Invalid(format!("{}: {error}", row.origin)))?;
+                    let variant = Variant::new(put_back(rendered.value, kept));
+                    bytes += variant.bytes;
+                    variant
+                }
+            };
+            batch.push((row, variant));
+        }
+        Ok((batch, rows))
     }
+}
+
+fn put_back(mut entry: Value, kept: &[(String, Value)]) -> Value {
+    for (pointer, value) in kept {
+        if let Some(place) = entry.pointer_mut(pointer) {
+            place.clone_from(value);
+        }
+    }
+    entry
 }
 
 /// Takes out what the first row must not interpolate, noting where it was: the entry's own selector, which Argo CD

@@ -121,10 +121,7 @@ impl<'a> Scope<'a> {
 
     /// The cluster Secrets that `selector` matches.
     pub(crate) fn clusters(&self, selector: &Selector) -> Result<Vec<&'a Cluster>, Error> {
-        let selectors = &mut self.record.lock().reads.cluster_selectors;
-        if !selectors.contains(selector) {
-            selectors.push(selector.clone());
-        }
+        self.record.lock().reads.cluster_selectors.push(selector.clone());
         Ok(self.inputs.clusters.list()?.iter().filter(|cluster| selector.matches(&cluster.labels)).collect())
     }
 
