@@ -11,10 +11,12 @@ use appset_sync::object;
 use serde_json::Value;
 
 use super::Failure;
+use super::generate::findings::Findings;
 use crate::source::{self, Sources, StandIn};
 
 /// Argo CD's usual namespace.
 pub const DEFAULT_NAMESPACE: &str = "argocd";
+pub const NO_ROOTS: &str = "the files hold no ApplicationSet or Application of argoproj.io";
 
 #[derive(Debug, Clone, clap::Args)]
 #[group(skip)]
@@ -82,6 +84,21 @@ impl Manifests {
     pub fn of_kind<'a>(&'a self, kind: &'a str) -> impl Iterator<Item = Manifest<'a>> {
         let all = self.objects.iter().zip(&self.origins).map(|(object, origin)| Manifest { object, origin });
         all.filter(move |manifest| object::group_kind(manifest.object) == (GROUP, kind))
+    }
+
+    /// The sets and the Applications, from which all else follows. Their YAML traps go to `findings`.
+    pub fn roots(&self, findings: &mut Findings) -> Vec<Value> {
+        findings.warnings.extend(self.all_roots().flat_map(|root| Vec::from_iter(root.traps())));
+        self.all_roots().map(|root| root.object.clone()).collect()
+    }
+
+    /// Files with nothing to work on are most likely the wrong files.
+    pub fn require_roots(&self) -> Result<(), Failure> {
+        self.all_roots().next().map(drop).ok_or_else(|| NO_ROOTS.into())
+    }
+
+    fn all_roots(&self) -> impl Iterator<Item = Manifest<'_>> {
+        self.of_kind("ApplicationSet").chain(self.of_kind("Application"))
     }
 
     fn add(&mut self, path: &Path, limits: &yaml::Limits) -> Result<(), Failure> {

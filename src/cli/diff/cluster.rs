@@ -1,0 +1,184 @@
+//! Files against a cluster, through the controller's own caches and planner. Nothing is written.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use appset_crds::ApplicationDestination;
+use appset_generators::Inputs;
+use appset_sync::merge::LAST_APPLIED;
+use appset_sync::object;
+use appset_sync::tracking::{INSTALLATION_ID, TRACKING_ID};
+use serde_json::Value;
+
+use super::Args;
+use super::report::{Change, Report};
+use super::set::{Set, shown};
+use crate::api::{ObjectName, RawObject};
+use crate::applicationset::Wanted;
+use crate::applicationset::render::{Live, Offline, Renderer};
+use crate::cli::Failure;
+use crate::cli::files::Manifests;
+use crate::cli::generate::findings::Findings;
+use crate::cli::render::expand::{Depth, Expander, MAX_LEVELS, name_of};
+use crate::cluster::ClusterSecret;
+use crate::context::{self, Context};
+use crate::hub::{self, Hub};
+
+pub(super) struct Preview<'a> {
+    pub args: &'a Args,
+    pub context: &'a Context,
+    manifests: &'a Manifests,
+    renderer: &'a Renderer,
+    /// For Applications whose project or cluster arrives with the same files.
+    pub expander: Expander<'a>,
+    pub since: Instant,
+}
+
+pub async fn compare(args: &Args, report: &mut Report, findings: &mut Findings) -> Result<(), Failure> {
+    let session = args.connection.open().await?;
+    let manifests = args.files.read(&session.namespace, &args.options.render.yaml_limits())?;
+    manifests.require_roots()?;
+    let mut level = manifests.roots(findings);
+
+    let home = args.controller_namespace.as_ref().unwrap_or(&session.home);
+    let others: BTreeSet<_> = level.iter().map(object::namespace).filter(|namespace| namespace != home).collect();
+    let others = others.into_iter().map(str::parse).collect::<Result<Vec<_>, _>>()?;
+    let watched = hub::Options { application_namespaces: others.clone(), applicationset_namespaces: others };
+    let hub = Hub::start(session.api.clone(), home, &watched);
+    hub.loaded().await?;
+    let context = Context::new(hub, context::Options { sources: args.files.source_options(), ..Default::default() })?;
+    let renderer = Renderer::new(args.options.render.clone())?;
+    let expander = Expander::offline(&manifests, &renderer, &context.sources, &args.cluster, home)?;
+    let preview = Preview {
+        args,
+        context: &context,
+        manifests: &manifests,
+        renderer: &renderer,
+        expander,
+        since: Instant::now(),
+    };
+
+    let mut seen = BTreeSet::new();
+    for _ in 0..MAX_LEVELS {
+        let mut applications = Vec::new();
+        for object in std::mem::take(&mut level) {
+            let (kind, name) = (object::text(&object["kind"]).to_owned(), name_of(&object));
+            if !seen.insert((kind.clone(), name.clone())) {
+                continue;
+            }
+            let found = match kind.as_str() {
+                "ApplicationSet" => preview.set(&object, report, findings).await,
+                _ => preview.application(object, report).map(|application| vec![application]),
+            };
+            applications.extend(
+                found.inspect_err(|error| findings.errors.push(format!("{kind} {name}: {error}"))).unwrap_or_default(),
+            );
+        }
+        if args.depth() == Depth::Applications {
+            return Ok(());
+        }
+        level = preview.sync_all(&applications, report, findings).await;
+        if level.is_empty() {
+            preview.add_cascades(report);
+            return Ok(());
+        }
+    }
+    Err(format!("the tree has more than {MAX_LEVELS} levels").into())
+}
+
+impl Preview<'_> {
+    /// Reports what the set would do, and gives its Applications as they would be afterwards.
+    async fn set(
+        &self,
+        object: &Value,
+        report: &mut Report,
+        findings: &mut Findings,
+    ) -> Result<Vec<Arc<RawObject>>, Failure> {
+        let (hub, name) = (&self.context.hub, name_of(object));
+        let live = Live::new(self.context, object, self.since);
+        let inputs =
+            Offline::new(&self.manifests.objects, &self.context.sources, self.since, Some(Inputs::from(&live)))?;
+        let generated = self.renderer.render(object, inputs.of(object)).await;
+        findings.add(&generated, |message| format!("ApplicationSet {name}: {message}"));
+
+        // Applying keeps the annotations that commands have put there, such as a pause or an approval.
+        let (stored, mut object) = (hub.sets.get(&name), object.clone());
+        stored.iter().for_each(|stored| keep_metadata(&mut object, &stored.value()));
+        let uid = stored.as_ref().map_or("new", |stored| &stored.uid);
+        let set = Set::new(&object, uid, generated, &self.args.options)?;
+        let namesakes = set.rows.wanted.iter().filter_map(|wanted| hub.applications.get(&set.sibling(&wanted.name)));
+        let mut applications: BTreeMap<_, _> = namesakes.map(|raw| (raw.name.clone(), raw)).collect();
+        let existing = hub.applications.owned_by(uid).into_iter().chain(applications.values().cloned());
+        let plan = set.plan(existing, |wanted| self.check(wanted))?;
+        set.record(&plan, report);
+        for write in plan.writes {
+            let name = set.sibling(&write.wanted.name);
+            applications.insert(name.clone(), self.as_stored(&name, write.after())?);
+        }
+        Ok(applications.into_values().collect())
+    }
+
+    fn application(&self, mut object: Value, report: &mut Report) -> Result<Arc<RawObject>, Failure> {
+        let name = name_of(&object);
+        let stored = self.context.hub.applications.get(&name).map(|stored| stored.value());
+        stored.iter().for_each(|stored| keep_metadata(&mut object, stored));
+        let change = Change::between(&stored.as_ref().map_or(Value::Null, shown), &shown(&object));
+        report.applications.extend(change.map(|change| (name.clone(), change)));
+        self.as_stored(&name, object)
+    }
+
+    /// The Application with its identity and its status, which tells the kinds that it may have to prune.
+    fn as_stored(&self, name: &ObjectName, mut object: Value) -> Result<Arc<RawObject>, Failure> {
+        object::set(&mut object, &["metadata", "name"], name.name.as_str());
+        object::set(&mut object, &["metadata", "namespace"], name.namespace.as_str());
+        if let Some(stored) = self.context.hub.applications.get(name) {
+            object::set(&mut object, &["metadata", "uid"], stored.uid.as_str());
+            object::set(&mut object, &["status"], stored.value()["status"].take());
+        }
+        Ok(Arc::new(RawObject::parse(&object.to_string())?))
+    }
+
+    fn check(&self, wanted: &Wanted) -> Result<(), String> {
+        if !self.arrives(&wanted.project, &wanted.destination) {
+            self.context.projects.get(&wanted.project).map_err(|error| error.to_string())?;
+            self.context.clusters.resolve(&wanted.destination).map_err(|error| error.to_string())?;
+        }
+        Ok(())
+    }
+
+    /// Whether the project or the cluster is among the files, and not yet in the cluster.
+    pub(super) fn arrives(&self, project: &str, destination: &ApplicationDestination) -> bool {
+        let is_destination = |cluster: ClusterSecret| match destination.name.as_str() {
+            "" => cluster.server == destination.server.trim_end_matches('/'),
+            name => cluster.name == name,
+        };
+        let mut projects = self.manifests.of_kind("AppProject");
+        let mut clusters = self.manifests.objects.iter().filter_map(|secret| ClusterSecret::parse(secret).ok()?);
+        self.context.projects.get(project).is_err() && projects.any(|found| object::name(found.object) == project)
+            || self.context.clusters.resolve(destination).is_err() && clusters.any(is_destination)
+    }
+}
+
+/// Gives `object` the labels, annotations and finalizers of `stored` that applying it would leave in place: all but
+/// those that an earlier apply set.
+fn keep_metadata(object: &mut Value, stored: &Value) {
+    let applied = object::annotation(stored, LAST_APPLIED);
+    let applied: Value = applied.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
+    for field in ["labels", "annotations"] {
+        for (key, value) in stored["metadata"][field].as_object().into_iter().flatten() {
+            // A parent applies these too, though they are in no manifest.
+            let is_tracking = [TRACKING_ID, INSTALLATION_ID].contains(&key.as_str());
+            if object["metadata"][field].get(key).is_none()
+                && (is_tracking || applied["metadata"][field].get(key).is_none())
+            {
+                object::set(object, &["metadata", field, key], value.clone());
+            }
+        }
+    }
+    let list = |object: &Value| object::items(&object["metadata"]["finalizers"]).to_vec();
+    let (wanted, applied, mut finalizers) = (list(object), list(&applied), list(stored));
+    finalizers.retain(|finalizer| wanted.contains(finalizer) || !applied.contains(finalizer));
+    let added: Vec<_> = wanted.into_iter().filter(|finalizer| !finalizers.contains(finalizer)).collect();
+    object::set(object, &["metadata", "finalizers"], [finalizers, added].concat());
+}

@@ -1,0 +1,135 @@
+//! `--resources` against a cluster: what a sync of each Application would do, by the controller's own comparison.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use appset_crds::Application;
+use appset_sync::tracking::{INSTALLATION_ID, TRACKING_ID};
+use appset_sync::{ResourceKey, mask, object};
+use futures::StreamExt;
+use serde_json::Value;
+
+use super::cluster::Preview;
+use super::report::{Action, Change, Held, Report, resource_name};
+use super::set::cascades;
+use crate::api::{ObjectName, RawObject};
+use crate::application::compare::{before_and_after, compare};
+use crate::application::{Target, children as parent_guard};
+use crate::cli::Failure;
+use crate::cli::generate::findings::Findings;
+use crate::cli::render::expand::{AT_ONCE, authored_sources, children};
+
+/// What a sync of one Application would do.
+#[derive(Default)]
+struct Sync {
+    resources: BTreeMap<String, Change>,
+    children: Vec<Value>,
+    /// The Applications that it prunes, directly or through their sets.
+    doomed: Vec<ObjectName>,
+    held: Option<Held>,
+}
+
+impl Preview<'_> {
+    /// Reports the objects of `applications`, and gives the sets and Applications among them.
+    pub(super) async fn sync_all(
+        &self,
+        applications: &[Arc<RawObject>],
+        report: &mut Report,
+        findings: &mut Findings,
+    ) -> Vec<Value> {
+        let mut children = Vec::new();
+        let mut syncs =
+            futures::stream::iter(applications).map(|app| async move { (app, self.sync(app).await) }).buffered(AT_ONCE);
+        while let Some((app, sync)) = syncs.next().await {
+            let sync = sync.inspect_err(|error| findings.errors.push(format!("Application {}: {error}", app.name)));
+            let Sync { resources, children: found, doomed, held } = sync.unwrap_or_default();
+            report.add_resources(&app.name, resources);
+            let action = if held.is_some() { Action::Hold } else { Action::Delete };
+            report.applications.extend(doomed.into_iter().map(|name| (name, Change::bare(action))));
+            report.holds.extend(held);
+            children.extend(found);
+        }
+        children
+    }
+
+    async fn sync(&self, object: &Arc<RawObject>) -> Result<Sync, Failure> {
+        let (context, app) = (self.context, object.decode::<Application>()?);
+        if self.arrives(app.spec.project_name(), &app.spec.destination) {
+            return self.first_sync(object, &app.spec.destination.namespace).await;
+        }
+        let target = Target::new(context, Arc::clone(object), app)?;
+        let Application { metadata, spec, status, .. } = &target.app;
+        let sources = authored_sources(spec);
+        let revisions = target.resolve(context, &sources, self.since).await?;
+        let rendered = target.render(context, &sources, &revisions).await?;
+        let comparison = compare(context, &target, &rendered).await?;
+
+        let mut sync = Sync { children: children(&object.value(), &rendered.manifests), ..Sync::default() };
+        for resource in comparison.resources.iter().filter(|resource| resource.is_drift()) {
+            target.project.permit_resource(&resource.key, resource.namespaced, &target.cluster)?;
+            let (before, mut after) = before_and_after(context, &target, resource).await?;
+            if before.is_null() {
+                untrack(&mut after, &target);
+            }
+            sync.resources.extend(Change::of_resource(&resource.key, &spec.destination.namespace, &before, after));
+        }
+        let statuses = comparison.statuses();
+        sync.doomed = parent_guard::doomed(&context.hub, &target.name, &statuses)
+            .into_iter()
+            .map(|(_, app)| app.name.clone())
+            .collect();
+        if spec.automated().is_some_and(|automated| automated.prune == Some(true)) {
+            let hold = parent_guard::hold(&context.hub, metadata, status, &statuses, self.args.options.max_deletions)?;
+            sync.held = hold.map(|hold| Held::new("Application", &target.name, hold));
+        }
+        Ok(sync)
+    }
+
+    /// With nothing to compare with, every object is new.
+    async fn first_sync(&self, object: &RawObject, destination: &str) -> Result<Sync, Failure> {
+        let manifests = self.expander.manifests(object).await?;
+        let create = |mut manifest: Value| {
+            mask::objects(&mut [&mut manifest], &self.context.settings.current().sensitive_annotations);
+            Change::of_resource(&ResourceKey::of(&manifest), destination, &Value::Null, manifest)
+        };
+        let resources = manifests.iter().map(|manifest| manifest.value()).filter_map(create).collect();
+        Ok(Sync { resources, children: children(&object.value(), &manifests), ..Sync::default() })
+    }
+
+    /// Lists the objects that go with each deleted Application, and so on down through the Applications among them.
+    pub(super) fn add_cascades(&self, report: &mut Report) {
+        let hub = &self.context.hub;
+        let leaving = report.applications.iter().filter(|(_, change)| change.action.deletes());
+        let mut leaving: Vec<_> = leaving.map(|(name, change)| (name.clone(), change.action)).collect();
+        while let Some((name, action)) = leaving.pop() {
+            let Some(stored) = hub.applications.get(&name).filter(|stored| cascades(&stored.value())) else { continue };
+            let Application { spec, mut status, .. } = stored.decode().unwrap_or_default();
+            let deletions = status.resources.iter_mut().map(|resource| {
+                resource.requires_pruning = true;
+                let key = ResourceKey::new(&resource.group, &resource.kind, &resource.namespace, &resource.name);
+                (resource_name(&key, &spec.destination.namespace), Change::bare(Action::Delete))
+            });
+            report.add_resources(&name, deletions.collect());
+            for (_, child) in parent_guard::doomed(hub, &name, &status.resources) {
+                if !report.action(&child.name).is_some_and(Action::deletes) {
+                    report.applications.insert(child.name.clone(), Change::bare(action));
+                    leaving.push((child.name.clone(), action));
+                }
+            }
+        }
+    }
+}
+
+/// Tracking names the Application, and would make the same new object look different in each.
+fn untrack(manifest: &mut Value, target: &Target) {
+    let label = &target.settings.tracking.label_key;
+    if object::label(manifest, label) == Some(&target.instance) {
+        object::remove(manifest, &["metadata", "labels", label]);
+    }
+    for annotation in [TRACKING_ID, INSTALLATION_ID] {
+        object::remove_annotation(manifest, annotation);
+    }
+    if let Some(Value::Object(metadata)) = manifest.get_mut("metadata") {
+        metadata.retain(|_, value| value.as_object().is_none_or(|map| !map.is_empty()));
+    }
+}

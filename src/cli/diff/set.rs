@@ -1,0 +1,89 @@
+//! One set through the controller's own planner.
+
+use std::sync::Arc;
+
+use appset_crds::names;
+use appset_sync::merge::LAST_APPLIED;
+use appset_sync::object;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::report::{Action, Change, Held, Report};
+use crate::api::{ObjectName, RawObject};
+use crate::applicationset::render::Generated;
+use crate::applicationset::{Child, Children, Memory, Options, Plan, Rows, Rules, Wanted, managed, plan};
+use crate::cli::Failure;
+use crate::cli::render::expand::name_of;
+
+/// A set as it would be after applying the files.
+pub struct Set {
+    name: ObjectName,
+    rules: Rules,
+    pub rows: Rows,
+}
+
+impl Set {
+    /// `uid` is what its Applications know it by.
+    pub fn new(object: &Value, uid: &str, mut generated: Generated, options: &Options) -> Result<Self, Failure> {
+        let mut set = appset_crds::ApplicationSet::deserialize(object)?;
+        set.metadata.uid = uid.into();
+        let rules = Rules::new(&set, options)?;
+        Ok(Self { name: name_of(object), rows: Rows::take(&mut generated, &rules), rules })
+    }
+
+    /// A set that is itself deleted. Its policy can still spare its Applications, but the guard does not.
+    pub fn deleted(object: &Value, uid: &str, options: &Options) -> Result<Self, Failure> {
+        let mut set = Self::new(object, uid, Generated::default(), options)?;
+        set.rows.guarded = false;
+        Ok(set)
+    }
+
+    /// The name of one of its Applications.
+    pub fn sibling(&self, name: &str) -> ObjectName {
+        ObjectName::new(&self.name.namespace, name)
+    }
+
+    /// `existing` are the Applications that it owns and those whose names it wants.
+    pub fn plan(
+        &self,
+        existing: impl Iterator<Item = Arc<RawObject>>,
+        check: impl FnMut(&Wanted) -> Result<(), String>,
+    ) -> Result<Plan, Failure> {
+        let children: Children = existing.map(|raw| (raw.name.name.clone(), Child::new(raw))).collect();
+        let plan = plan(&self.rules, &self.rows, &children, check, &mut Memory::default());
+        let errors: Vec<_> = plan.errors().take(10).collect();
+        if errors.is_empty() { Ok(plan) } else { Err(errors.join("; ").into()) }
+    }
+
+    pub fn record(&self, plan: &Plan, report: &mut Report) {
+        for write in &plan.writes {
+            let before = write.before.as_ref().map_or(Value::Null, |child| shown(&child.raw.value()));
+            if let Some(change) = Change::between(&before, &shown(&write.after())) {
+                report.add(self.sibling(&write.wanted.name), change);
+            }
+        }
+        let deleted = plan.leaving.iter().map(|child| (child.name(), Action::Delete));
+        let held = plan.hold.iter().flat_map(|hold| &hold.names).map(|name| (name.as_str(), Action::Hold));
+        let paused = plan.withheld.iter().map(|name| (name.as_str(), Action::Paused));
+        let others = deleted.chain(held).chain(paused);
+        report.applications.extend(others.map(|(name, action)| (self.sibling(name), Change::bare(action))));
+        report.holds.extend(plan.hold.clone().map(|hold| Held::new("ApplicationSet", &self.name, hold)));
+    }
+}
+
+/// The parts of an Application that its author decides.
+pub fn shown(application: &Value) -> Value {
+    let mut shown = managed(application);
+    object::remove(&mut shown, &["metadata", "ownerReferences"]);
+    for bookkeeping in [names::REFRESH, LAST_APPLIED] {
+        object::remove_annotation(&mut shown, bookkeeping);
+    }
+    // A second time, to drop a map that is now empty.
+    managed(&shown)
+}
+
+/// Whether deleting the Application deletes its objects.
+pub fn cascades(application: &Value) -> bool {
+    let finalizers = object::items(&application["metadata"]["finalizers"]);
+    finalizers.iter().any(|finalizer| object::text(finalizer).starts_with(names::RESOURCES_FINALIZER))
+}

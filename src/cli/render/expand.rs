@@ -1,0 +1,210 @@
+//! Sets to Applications to manifests, and on through the sets and Applications among those, with no cluster.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use appset_crds::{Application, ApplicationSource, ApplicationSpec, names};
+use appset_sync::object;
+use futures::StreamExt;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::api::{ObjectName, RawObject};
+use crate::application::pass_on;
+use crate::applicationset::render::{Generated, Offline, Renderer};
+use crate::cli::Failure;
+use crate::cli::files::Manifests;
+use crate::cli::generate::findings::Findings;
+use crate::settings::Settings;
+use crate::source::{Capabilities, Manifest, RenderRequest, Rendered, Sources};
+
+/// A chart can render a child with a new name at every level, for ever.
+pub const MAX_LEVELS: usize = 32;
+const MAX_APPLICATIONS: usize = 200_000;
+/// Enough to keep the processes that `Sources` allows busy.
+pub const AT_ONCE: usize = 16;
+
+/// What Helm is told of a cluster that is not there.
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Without a cluster")]
+pub struct AssumedCluster {
+    /// The Kubernetes version that charts see [default: Helm's own]
+    #[arg(long, value_name = "VERSION")]
+    kube_version: Option<String>,
+    /// API versions that charts see, besides the built-in ones
+    #[arg(long, value_name = "GROUP/VERSION", value_delimiter = ',')]
+    api_versions: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Depth {
+    /// The Applications that the files hold or generate.
+    Applications,
+    /// Also what those deploy, to any depth.
+    Resources,
+}
+
+/// Everything that some files lead to.
+#[derive(Default)]
+pub struct Tree {
+    pub sets: BTreeMap<ObjectName, (Value, Generated)>,
+    pub applications: BTreeMap<ObjectName, Node>,
+}
+
+pub struct Node {
+    pub object: Arc<RawObject>,
+    /// Whether a set made it.
+    pub is_generated: bool,
+    pub manifests: Vec<Manifest>,
+}
+
+pub struct Expander<'a> {
+    renderer: &'a Renderer,
+    sources: &'a Sources,
+    inputs: Offline<'a>,
+    settings: Settings,
+    cluster: Capabilities,
+    home: &'a str,
+    since: Instant,
+}
+
+impl<'a> Expander<'a> {
+    /// An `argocd-cm` among `manifests` gives the settings.
+    pub fn offline(
+        manifests: &'a Manifests,
+        renderer: &'a Renderer,
+        sources: &'a Sources,
+        cluster: &AssumedCluster,
+        home: &'a str,
+    ) -> Result<Self, Failure> {
+        let config =
+            manifests.objects.iter().find(|found| found["kind"] == "ConfigMap" && object::name(found) == "argocd-cm");
+        let settings = config.map(Settings::from_config_map).unwrap_or_default();
+        settings.check()?;
+        let version = cluster.kube_version.clone().unwrap_or_default();
+        let cluster = Capabilities { version, api_versions: Arc::new(cluster.api_versions.clone()) };
+        let since = Instant::now();
+        let inputs = Offline::new(&manifests.objects, sources, since, None)?;
+        Ok(Self { renderer, sources, inputs, settings, cluster, home, since })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Of two objects with one name, the first counts. That also ends a cycle, such as a root that deploys itself.
+    pub async fn expand(&self, manifests: &Manifests, depth: Depth, findings: &mut Findings) -> Tree {
+        let mut tree = Tree::default();
+        let mut level = manifests.roots(findings);
+        for _ in 0..MAX_LEVELS {
+            let mut fresh = Vec::new();
+            for object in std::mem::take(&mut level) {
+                self.add(object, &mut tree, &mut fresh, findings).await;
+            }
+            if depth == Depth::Applications || fresh.is_empty() {
+                return tree;
+            }
+            if tree.applications.len() > MAX_APPLICATIONS {
+                break;
+            }
+            let mut renders = futures::stream::iter(&fresh)
+                .map(|app| async move { (app, self.manifests(app).await) })
+                .buffered(AT_ONCE);
+            while let Some((app, result)) = renders.next().await {
+                match (result, tree.applications.get_mut(&app.name)) {
+                    (Ok(manifests), Some(node)) => {
+                        level.extend(children(&app.value(), &manifests));
+                        node.manifests = manifests;
+                    }
+                    (result, _) => {
+                        findings.errors.extend(result.err().map(|error| format!("Application {}: {error}", app.name)))
+                    }
+                }
+            }
+        }
+        findings.errors.push(format!("the tree has more than {MAX_LEVELS} levels or {MAX_APPLICATIONS} Applications"));
+        tree
+    }
+
+    async fn add(&self, object: Value, tree: &mut Tree, fresh: &mut Vec<Arc<RawObject>>, findings: &mut Findings) {
+        let name = name_of(&object);
+        let is_set = object["kind"] == "ApplicationSet";
+        let mut applications = Vec::new();
+        if !is_set {
+            applications.push(RawObject::parse(&object.to_string()));
+        } else if !tree.sets.contains_key(&name) {
+            let generated = self.renderer.render(&object, self.inputs.of(&object)).await;
+            findings.add(&generated, |message| format!("ApplicationSet {name}: {message}"));
+            applications
+                .extend(generated.applications.iter().map(|app| RawObject::parse(&String::from_utf8_lossy(&app.json))));
+            tree.sets.insert(name.clone(), (object, generated));
+        }
+        for application in applications {
+            match application.map(Arc::new) {
+                Ok(app) if tree.applications.contains_key(&app.name) => {
+                    findings.warnings.extend(
+                        is_set.then(|| format!("ApplicationSet {name}: duplicate Application name {}", app.name)),
+                    );
+                }
+                Ok(app) => {
+                    fresh.push(Arc::clone(&app));
+                    tree.applications
+                        .insert(app.name.clone(), Node { object: app, is_generated: is_set, manifests: Vec::new() });
+                }
+                Err(error) => findings.errors.push(format!("{name}: {error}")),
+            }
+        }
+    }
+
+    /// What one Application deploys.
+    pub async fn manifests(&self, object: &RawObject) -> Result<Vec<Manifest>, Failure> {
+        Ok(self.render(object).await?.manifests.clone())
+    }
+
+    /// The same, with the commands that reproduce it.
+    pub async fn render(&self, object: &RawObject) -> Result<Arc<Rendered>, Failure> {
+        let Application { spec, metadata, .. } = Application::deserialize(&object.value())?;
+        let sources = authored_sources(&spec);
+        if sources.is_empty() {
+            return Err("spec.source or spec.sources is required".into());
+        }
+        let ObjectName { namespace, name } = &object.name;
+        let access = self.sources.access(spec.project_name());
+        let request = RenderRequest {
+            name,
+            instance: &if namespace == self.home { name.clone() } else { format!("{namespace}_{name}") },
+            namespace: &spec.destination.namespace,
+            sources: &sources,
+            revisions: &self.sources.resolve(&sources, &access, self.since).await?,
+            cluster: &self.cluster,
+            settings: &self.settings,
+            access: &access,
+            generate_paths: metadata.annotation(names::MANIFEST_GENERATE_PATHS).unwrap_or_default(),
+            hard: false,
+        };
+        Ok(pass_on(object, self.sources.render(&request).await?)?)
+    }
+}
+
+/// A change reaches a hydrated Application through its dry source, so that is the one to preview.
+pub fn authored_sources(spec: &ApplicationSpec) -> Cow<'_, [ApplicationSource]> {
+    spec.source_hydrator.as_ref().map_or_else(|| spec.effective_sources(), |hydrator| vec![hydrator.dry()].into())
+}
+
+pub fn name_of(object: &Value) -> ObjectName {
+    ObjectName::new(object::namespace(object), object::name(object))
+}
+
+/// The sets and Applications among what `parent` deploys, in its destination namespace unless they name one.
+pub fn children(parent: &Value, manifests: &[Manifest]) -> Vec<Value> {
+    let is_child =
+        |found: &Value| matches!(object::group_kind(found), (names::GROUP, "Application" | "ApplicationSet"));
+    let mut children: Vec<_> = manifests.iter().map(Manifest::value).filter(is_child).collect();
+    for child in children.iter_mut().filter(|child| object::namespace(child).is_empty()) {
+        object::set(child, &["metadata", "namespace"], object::text(&parent["spec"]["destination"]["namespace"]));
+    }
+    children
+}

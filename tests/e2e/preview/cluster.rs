@@ -1,0 +1,65 @@
+//! `appset diff` against a cluster.
+
+use super::{changes, outline, secret};
+use crate::harness::*;
+
+#[test]
+fn diff_goes_down_to_live_objects_and_writes_nothing() {
+    let t = Bed::start(&[]);
+    let version =
+        |colour: &str, password: &str| yaml(&[config_map("theme", json!({"colour": colour})), secret(password)]);
+    let repo = Repo::with(&[("v1/all.yaml", &version("red", "before")), ("v2/all.yaml", &version("blue", "hunter2"))]);
+    let set = |path: &str, names: &[&str]| {
+        let destination = json!({"spec": {"destination": {"namespace": format!("{}-{{{{name}}}}", t.target)}}});
+        application_set("shop", &[list_of(names)], &merged(t.application("{{name}}", &repo, path), destination))
+    };
+    t.apply(&set("v1", &["a", "b", "old"]));
+    let before = ["a", "b", "old"].map(|name| t.synced(name)["spec"].take());
+    t.kill();
+    let diff = |objects: &[Value]| t.appset(&["diff", "-", "--resources"]).stdin(yaml(objects));
+    assert_eq!(diff(&[set("v1", &["a", "b", "old"])]).ok(), "No changes\n");
+
+    let report = changes(diff(&[set("v2", &["a", "b", "new"])]));
+    assert_eq!(outline(&report), ["delete old", "create new", "change a,b"]);
+    let theme = |group: usize| &report["changes"][group]["resources"]["ConfigMap theme"];
+    assert_eq!(
+        [&theme(0)["action"], &theme(1)["fields"][0]["after"]],
+        [&json!("delete"), &json!({"data": {"colour": "blue"}})]
+    );
+    assert_eq!(theme(2)["fields"], json!([{"path": "data.colour", "before": "red", "after": "blue"}]));
+    assert!(!report.to_string().contains("hunter2") && !report.to_string().contains("aHVudGVyMg"), "{report}");
+
+    // A folder in place of the repository shows an edit that is not committed yet.
+    write_files(t.path(), &[("edited/v1/all.yaml", &version("green", "before"))]);
+    let edited = changes(diff(&[set("v1", &["a", "b", "old"])]).args(["--repo", &format!("{}=edited", repo.url)]));
+    assert_eq!(outline(&edited), ["change a,b,old"]);
+    assert_eq!(t.apps(), ["a", "b", "old"]);
+    assert_eq!(["a", "b", "old"].map(|name| t.app(name)["spec"].take()), before);
+}
+
+#[test]
+fn the_digest_that_diff_shows_is_the_one_that_the_controller_asks_for() {
+    let t = Bed::start(&["--only=applicationset"]);
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("theme", json!({}))]))]);
+    let template = t.application("{{name}}", &repo, "app");
+    let set = |names: &[&str]| application_set("shop", &[list_of(names)], &template);
+    t.apply(&set(&["a", "b", "c", "d"]));
+    until_eq(|| t.apps(), ["a", "b", "c", "d"]);
+    let diff = |objects: &[Value]| t.appset(&["diff", "-"]).stdin(yaml(objects));
+    let report = changes(diff(&[set(&["a"])]));
+    assert_eq!(outline(&report), ["hold b,c,d"]);
+    t.apply(&set(&["a"]));
+    t.reports("ApplicationSet", "shop", "DeletionsHeld", report["holds"][0]["digest"].as_str().unwrap());
+
+    let rival = merged(set(&["a"]), json!({"metadata": {"name": "rival"}}));
+    assert!(diff(&[rival]).exits(2).stderr.contains("already owned"));
+
+    // A cluster that is registered by the same files counts as there.
+    let on_east = merged(template.clone(), json!({"spec": {"destination": {"server": null, "name": "east"}}}));
+    let east = argo_secret("cluster", "east", json!({"name": "east", "server": "https://east.example.invalid"}));
+    let fleet = application_set("fleet", &[list_of(&["e"])], &on_east);
+    diff(std::slice::from_ref(&fleet)).exits(2);
+    let report = changes(diff(&[fleet, east, t.application("single", &repo, "app")]).args(["--resources"]));
+    assert_eq!(outline(&report), ["create e", "create single"]);
+    assert_eq!(report["changes"][0]["resources"]["ConfigMap theme"]["action"], "create");
+}

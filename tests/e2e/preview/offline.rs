@@ -1,0 +1,131 @@
+//! With no cluster: `appset render`, and `appset diff --base`.
+
+use tempfile::TempDir;
+
+use super::{changes, outline, secret};
+use crate::harness::*;
+
+const URL: &str = "https://git.example.com/fleet.git";
+
+fn application(name: &str, path: &str) -> Value {
+    let spec = json!({
+        "project": "default",
+        "source": {"repoURL": URL, "targetRevision": "main", "path": path},
+        "destination": {"server": IN_CLUSTER, "namespace": "argocd"},
+        "syncPolicy": {"automated": {"prune": true}},
+    });
+    object("argoproj.io/v1alpha1", "Application", name, json!({"spec": spec}))
+}
+
+fn set(names: &[&str], path: &str) -> Value {
+    application_set("shop", &[list_of(names)], &application("{{name}}", path))
+}
+
+/// Two checkouts side by side.
+struct Checkouts(TempDir);
+
+impl Checkouts {
+    fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    /// A file's objects in the base, and after the change.
+    fn file(&self, path: &str, base: &[Value], head: &[Value]) -> &Self {
+        write_files(self.0.path(), &[(&format!("base/{path}"), &yaml(base)), (&format!("head/{path}"), &yaml(head))]);
+        self
+    }
+
+    fn run(&self, arguments: &str) -> Run {
+        appset(&[]).args(arguments.split(' ')).args(["--repo", &format!("{URL}=.")]).dir(self.0.path().join("head"))
+    }
+}
+
+#[test]
+fn the_same_change_to_many_applications_is_shown_once() {
+    let pair = Checkouts::new();
+    pair.file("set.yaml", &[set(&["a", "b", "old"], "v1")], &[set(&["a", "b", "new"], "v2")]);
+    let diff = || pair.run("diff set.yaml --base ../base");
+    assert_eq!(outline(&changes(diff())), ["delete old", "create new", "change a,b"]);
+    let text = diff().exits(1).stdout;
+    let ending = "change 2 Applications: argocd/a, argocd/b\n  spec.source.path:\n  - v1\n  + v2\n\n\
+                  Applications: 1 to create, 2 to change, 1 to delete\n";
+    assert!(text.ends_with(ending), "{text}");
+    let markdown = diff().args(["-o", "markdown"]).exits(1).stdout;
+    assert!(markdown.ends_with("```diff\n# argocd/a, argocd/b\nspec.source.path:\n- v1\n+ v2\n```\n"), "{markdown}");
+    assert_eq!(pair.run("diff set.yaml --base .").ok(), "No changes\n");
+}
+
+#[test]
+fn the_guard_policies_and_pauses_decide_as_in_the_controller() {
+    let (pair, all) = (Checkouts::new(), set(&["a", "b", "c", "d"], "v1"));
+    let one = set(&["a"], "v2");
+    let policy = |name: &str| merged(one.clone(), json!({"spec": {"syncPolicy": {"applicationsSync": name}}}));
+    for (head, expected) in [
+        (vec![one.clone()], &["hold b,c,d", "change a"][..]),
+        (vec![annotated(one.clone(), json!({"appset.rs/max-deletions": "3"}))], &["delete b,c,d", "change a"]),
+        (vec![annotated(one.clone(), json!({"appset.rs/paused": "true"}))], &["paused a,b,c,d"]),
+        (vec![policy("create-update")], &["change a"]),
+        (vec![], &["delete a,b,c,d"]),
+    ] {
+        pair.file("set.yaml", std::slice::from_ref(&all), &head);
+        assert_eq!(outline(&changes(pair.run("diff set.yaml --base ../base"))), expected);
+    }
+}
+
+#[test]
+fn an_error_exits_2_and_shows_no_partial_report() {
+    let pair = Checkouts::new();
+    pair.file("set.yaml", &[set(&["a"], "v1")], &[set(&["a", "Not_Valid"], "v2")]);
+    for (arguments, words) in [
+        ("diff set.yaml --base ../base", "metadata.name is invalid"),
+        ("diff set.yaml --base ../nowhere", "not a folder"),
+        ("diff ../head/set.yaml --base ../base", "run from the root of a checkout"),
+    ] {
+        let output = pair.run(arguments).exits(2);
+        assert!(output.stdout.is_empty() && output.stderr.contains(words), "{output:?}");
+    }
+}
+
+#[test]
+fn a_tree_is_followed_to_its_objects_and_a_parents_mass_prune_is_held() {
+    let (pair, root) = (Checkouts::new(), application("root", "apps"));
+    let colour = |colour: &str| config_map("theme", json!({"colour": colour}));
+    let web = application("web", "web");
+    pair.file("apps/all.yaml", &[root.clone(), web.clone(), set(&["a", "b", "c"], "shop")], &[root.clone(), web])
+        .file("web/all.yaml", &[colour("red"), secret("before")], &[colour("blue"), secret("hunter2")])
+        .file("shop/all.yaml", &[colour("green")], &[])
+        .file("root.yaml", std::slice::from_ref(&root), std::slice::from_ref(&root));
+    assert_eq!(pair.run("diff root.yaml --base ../base").ok(), "No changes\n");
+
+    let report = changes(pair.run("diff root.yaml --base ../base --resources"));
+    assert_eq!(outline(&report), ["hold a,b,c", "change root", "change web"]);
+    assert_eq!(report["holds"][0]["owner"], "Application argocd/root");
+    assert_eq!(report["changes"][0]["resources"]["ConfigMap theme"]["action"], "delete");
+    let web = &report["changes"][2]["resources"];
+    assert_eq!(web["ConfigMap theme"]["fields"], json!([{"path": "data.colour", "before": "red", "after": "blue"}]));
+    assert_eq!(web["Secret login"]["fields"][0]["path"], "data.password");
+    assert!(!report.to_string().contains("hunter2") && !report.to_string().contains("aHVudGVyMg"), "{report}");
+
+    // The root deploys itself, and is expanded once.
+    assert_eq!(pair.run("render root.yaml -o name").ok(), "root\nweb\ntheme\nlogin\n");
+    assert!(
+        pair.run("render root.yaml")
+            .ok()
+            .contains("---\n# Application argocd/web\napiVersion: v1\ndata:\n  colour: blue\n")
+    );
+}
+
+#[test]
+fn render_gives_a_chart_the_assumed_cluster_and_fails_whole_on_a_bad_source() {
+    let pair = Checkouts::new();
+    let template = "kind: ConfigMap\napiVersion: v1\nmetadata:\n  name: {{ .Release.Name }}-{{ .Capabilities.KubeVersion.Minor }}\n";
+    let chart = [
+        ("head/chart/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n"),
+        ("head/chart/templates/all.yaml", template),
+    ];
+    write_files(pair.0.path(), &chart);
+    pair.file("set.yaml", &[], &[set(&["a", "b"], "chart")]).file("bad.yaml", &[], &[application("bad", "absent")]);
+    assert_eq!(pair.run("render set.yaml --kube-version 1.31.0 -o name").ok(), "a-31\nb-31\n");
+    let output = pair.run("render set.yaml bad.yaml").exits(1);
+    assert!(output.stdout.is_empty() && output.stderr.contains("Application argocd/bad: "), "{output:?}");
+}
