@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use super::{Desired, Spec, patch};
 
 /// The rest of an object's metadata belongs to the API server or to the controller.
-const METADATA: [&str; 4] = ["name", "labels", "annotations", "finalizers"];
+const METADATA: [&str; 5] = ["name", "namespace", "labels", "annotations", "finalizers"];
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum Error {

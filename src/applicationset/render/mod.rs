@@ -12,6 +12,8 @@ mod offline;
 mod options;
 mod patch;
 mod spec;
+#[cfg(test)]
+mod tests;
 
 use std::borrow::Cow;
 use std::fmt;

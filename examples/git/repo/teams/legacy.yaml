@@ -1,0 +1,3 @@
+team:
+  name: legacy
+active: false

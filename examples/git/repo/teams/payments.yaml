@@ -1,0 +1,3 @@
+team:
+  name: payments
+active: true
