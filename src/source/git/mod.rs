@@ -37,7 +37,7 @@ const MAX_FETCHES: usize = 100;
 /// How long a commit that a complete fetch did not bring is taken not to exist.
 const ABSENCE: Duration = Duration::from_secs(30);
 const SMALL_FILE: usize = 64 << 10;
-const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
+pub(super) const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
 
 /// One address with one set of credentials.
 pub(super) struct Repository {

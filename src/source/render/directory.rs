@@ -9,6 +9,7 @@ use super::manifest::{Collector, Manifest, decode};
 use super::plan::Job;
 use crate::source::digest::Digest;
 use crate::source::error::{Error, Result};
+use crate::source::git::LFS_POINTER;
 use crate::source::tree::{Entry, path};
 
 const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
@@ -101,6 +102,9 @@ fn parse(files: &[(String, Bytes)], limit: u64) -> Result<Vec<Manifest>> {
                     .try_for_each(|item| collector.add(path, "an item of the result", item))?,
                 object => collector.add(path, "the result", &object)?,
             }
+        } else if content.starts_with(LFS_POINTER) {
+            // It would pass for YAML that is no manifest, and what it stands for would be pruned.
+            return Err(Error::file(path, "is a Git LFS pointer; set enableLfs in the repository's Secret"));
         } else if is_skipped(&text) {
             continue;
         } else if path.ends_with(".json") {

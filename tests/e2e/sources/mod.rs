@@ -1,1 +1,13 @@
-//! Tests: sources.
+//! Sources on real git, helm, kustomize, sshd, gpg and registries. Most go straight through `Sources`, with no cluster.
+
+mod charts;
+mod controller;
+mod credentials;
+mod directory;
+mod faults;
+mod git;
+mod helm;
+mod kustomize;
+mod registry;
+mod rig;
+mod servers;

@@ -1,0 +1,93 @@
+//! Chart repositories, and the dependencies that come from them.
+
+use super::helm::values;
+use super::rig::*;
+use crate::harness::*;
+
+const LOGIN: &str = "Basic dGVhbTpzZWNyZXQ=";
+
+/// Serves `db` at three versions under `/stable`, to `team:secret`. The last is at `elsewhere`.
+fn repository(elsewhere: &str) -> Mock {
+    let releases = [
+        ("1.0.0", "db-1.0.0.tgz".into()),
+        ("v1.1.0", "../files/db-v1.1.0.tgz".into()),
+        ("2.0.0", format!("{elsewhere}/db-2.0.0.tgz")),
+    ];
+    let index = json!({"entries": {"db": releases.map(|(version, url): (_, String)| json!({"version": version, "urls": [url]}))}});
+    Mock::serve(move |request| match request.path.as_str() {
+        _ if request.header("authorization") != LOGIN => Response::new(401, ""),
+        "/stable/index.yaml" => Response::json(&index),
+        "/stable/db-1.0.0.tgz" => Response::new(200, packed_chart("db", "1.0.0")),
+        "/files/db-v1.1.0.tgz" => Response::new(200, packed_chart("db", "v1.1.0")),
+        _ => Response::new(404, ""),
+    })
+}
+
+#[test]
+fn a_chart_is_found_by_version_or_range_and_the_login_stays_on_its_host() {
+    let elsewhere = Mock::serve(|_| Response::new(200, packed_chart("db", "2.0.0")));
+    let (mut rig, server) = (Rig::new(), repository(&elsewhere.url));
+    let url = format!("{}/stable", server.url);
+    let chart =
+        |version: &str, helm: Value| json!({"repoURL": url, "chart": "db", "targetRevision": version, "helm": helm});
+    rig.refuses(&chart("1.0.0", json!({})), "index.yaml: 401 Unauthorized");
+    rig.login(json!({"url": url, "type": "helm", "username": "team", "password": "secret"}));
+    for (target, version) in [("1.0.0", "1.0.0"), ("1.1.0", "v1.1.0"), ("1.*", "v1.1.0"), ("*", "2.0.0")] {
+        let object = &rig.objects(&chart(target, json!({"valueFiles": ["prod.yaml"]})))[0];
+        assert_eq!((&object["data"]["version"], values(object)), (&json!(version), json!({"a": "prod"})));
+    }
+    rig.refuses(&chart("3.x", json!({})), "unable to resolve 'db 3.x'");
+    rig.refuses(&chart("3.0.0", json!({})), "unable to resolve 'db 3.0.0'");
+    rig.hard = true;
+    rig.render(&chart("2.0.0", json!({"passCredentials": true})));
+    assert_eq!(
+        elsewhere.requests().iter().map(|request| request.header("authorization")).collect::<Vec<_>>(),
+        ["", LOGIN]
+    );
+
+    let small = Rig::with(|options| options.max_download_size = 100);
+    small.login(json!({"url": url, "username": "team", "password": "secret"}));
+    small.refuses(&chart("1.0.0", json!({})), "exceeded the limit of 100 bytes");
+}
+
+#[test]
+fn dependencies_come_from_the_lock_a_range_the_repository_or_the_chart_itself() {
+    let server = repository("");
+    let url = format!("{}/stable", server.url);
+    let about = |dependencies: Value| {
+        json!({"apiVersion": "v2", "name": "top", "version": "1.0.0", "dependencies": dependencies}).to_string()
+    };
+    let db = |repository: &str, version: &str| json!({"name": "db", "repository": repository, "version": version});
+    let lock = json!({"dependencies": [db(&url, "1.0.0")]}).to_string();
+    let repo = Repo::with(&CHART);
+    repo.commit(&[
+        ("ranged/Chart.yaml", &about(json!([db("@stable", "^1.0.0"), {"name": "web", "repository": "file://../chart", "version": "1.0.0", "alias": "front"}]))),
+        ("locked/Chart.yaml", &about(json!([db(&url, "^1.0.0")]))),
+        ("locked/Chart.lock", &lock),
+        ("stale/Chart.yaml", &about(json!([db(&url, "^2.0.0")]))),
+        ("stale/Chart.lock", &lock),
+        ("carried/Chart.yaml", &about(json!([db(&url, "9.0.0-rc.1")]))),
+        ("carried/charts/db-9.0.0-rc.1.tgz", ""),
+    ]);
+    std::fs::write(repo.path().join("carried/charts/db-9.0.0-rc.1.tgz"), packed_chart("db", "9.0.0-rc.1")).unwrap();
+    repo.commit(&[]);
+    for helm in ["helm", "helm4"] {
+        let mut rig = Rig::with(|options| options.programs.helm = program(helm));
+        rig.login(
+            json!({"url": url, "name": "stable", "username": "team", "password": "secret", "project": "default"}),
+        );
+        let versions = |path| {
+            let objects = rig.objects(&source(&repo, path, json!({})));
+            objects
+                .iter()
+                .map(|object| format!("{} {}", object["metadata"]["name"], object["data"]["version"]).replace('"', ""))
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(versions("ranged"), ["shop-db v1.1.0", "shop-front 1.0.0"]);
+        assert_eq!(versions("locked"), ["shop-db 1.0.0"]);
+        assert_eq!(versions("carried"), ["shop-db 9.0.0-rc.1"]);
+        rig.refuses(&source(&repo, "stale", json!({})), "stale/Chart.lock is out of sync");
+        rig.project = "other";
+        rig.refuses(&source(&repo, "locked", json!({})), "401 Unauthorized");
+    }
+}

@@ -1,0 +1,45 @@
+//! Sources under a running controller.
+
+use std::path::Path;
+
+use super::rig::*;
+use crate::harness::*;
+
+#[test]
+fn a_secret_acts_at_once_and_a_chart_sees_the_real_cluster() {
+    let (t, repo) = (Bed::start(&["--app-resync=3600"]), Repo::with(&CHART));
+    repo.set(Service::Login("team", "hunter2"));
+    t.apply(&t.application("shop", &repo, "chart"));
+    t.reports("Application", "shop", "ComparisonError", "authentication required");
+    t.apply(&argo_secret("repository", "login", json!({"url": repo.url, "username": "team", "password": "hunter2"})));
+    assert_eq!(t.synced("shop")["status"]["sourceType"], "Helm");
+    let data = &t.live("ConfigMap", "shop-web")["data"];
+    assert_eq!(data["namespace"], t.target.as_str());
+    assert!(data["cluster"].as_str().unwrap().starts_with("v1.34."), "{data}");
+    t.delete("Secret", "login");
+    t.reports("Application", "shop", "ComparisonError", "authentication required");
+    assert!(!t.live("ConfigMap", "shop-web").is_null() && !t.controller().log().contains("hunter2"));
+}
+
+#[test]
+fn the_helm_and_kustomize_examples_deploy() {
+    let (t, repo) = (Bed::start(&[]), Repo::with(&[]));
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
+    std::fs::create_dir(repo.path().join("examples")).unwrap();
+    Run::new("cp").dir(&examples).args(["-R", "helm", "kustomize"]).args([repo.path().join("examples")]).ok();
+    repo.commit(&[]);
+    for name in ["helm", "kustomize"] {
+        let text = std::fs::read_to_string(examples.join(name).join("application.yaml")).unwrap();
+        let text = text.replace("EXAMPLE_URL", &repo.url);
+        let app = appset_formats::yaml::first_document(&text, &Default::default()).unwrap();
+        t.apply(&merged(
+            app,
+            json!({"metadata": {"namespace": t.id}, "spec": {"destination": {"namespace": t.target}}}),
+        ));
+    }
+    until_eq(
+        || t.live("ConfigMap", "greeter")["data"].clone(),
+        json!({"greeting": "Bonjour", "audience": "production", "deployedBy": "helm-example"}),
+    );
+    until_eq(|| t.live("ConfigMap", "eu-settings")["data"].clone(), json!({"logLevel": "warn", "region": "eu"}));
+}

@@ -1,0 +1,97 @@
+//! Servers that fail, history that is rewritten, and a cache that cannot be trusted.
+
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use super::rig::*;
+use crate::harness::*;
+
+#[test]
+fn a_silent_server_fails_everyone_at_once_holds_up_nobody_else_and_recovers() {
+    let rig = Rig::with(|options| options.repo_timeout = Duration::from_secs(4));
+    let [silent, sound] = [(); 2].map(|()| Repo::with(&[("app/all.yaml", &named("one"))]));
+    silent.set(Service::Silent);
+    let (stuck, free, since) = (source(&silent, "app", json!({})), source(&sound, "app", json!({})), Instant::now());
+    let errors = rig.runtime.block_on(async {
+        let mut waiting = std::pin::pin!(futures::future::join_all((0..30).map(|_| rig.render_since(&stuck, since))));
+        tokio::select! {
+            biased;
+            _ = &mut waiting => panic!("the other repository had to wait"),
+            other = rig.render_since(&free, since) => assert_eq!(other.unwrap().manifests.len(), 1),
+        }
+        waiting.await
+    });
+    let expected = format!("repository {}: timed out waiting for the server to answer", silent.url);
+    assert_eq!(errors, vec![Err(expected); 30]);
+    assert_eq!(silent.requests(), 1);
+    let mut changes = rig.sources.subscribe();
+    silent.set(Service::Open);
+    until("it is read again", || rig.attempt(&stuck).is_ok());
+    until("the recovery is announced", || changes.try_recv().is_ok_and(|change| change.concerns(&silent.url)));
+}
+
+#[test]
+fn a_broken_server_is_an_error_with_the_same_words_each_time() {
+    let (rig, repo) = (Rig::new(), Repo::with(&[("app/all.yaml", &named("one"))]));
+    let app = source(&repo, "app", json!({}));
+    assert_eq!(rig.names(&app), ["one"]);
+    repo.set(Service::Broken);
+    assert_eq!(rig.refuses(&app, "503"), rig.refuses(&app, "503"));
+    repo.set(Service::Open);
+    assert_eq!(rig.names(&app), ["one"]);
+}
+
+#[test]
+fn a_force_push_is_followed() {
+    let (rig, repo) = (Rig::new(), Repo::with(&[("app/all.yaml", &named("before"))]));
+    let app = source(&repo, "app", json!({"targetRevision": "main"}));
+    assert_eq!(rig.names(&app), ["before"]);
+    write_files(repo.path(), &[("app/all.yaml", &named("after"))]);
+    repo.git(&["commit", "--quiet", "--all", "--amend", "--no-edit"]);
+    repo.git(&["reflog", "expire", "--expire=now", "--all"]);
+    repo.git(&["gc", "--quiet", "--prune=now"]);
+    assert_eq!(rig.names(&app), ["after"]);
+}
+
+#[test]
+fn a_damaged_or_missing_cache_heals_and_never_reads_as_less() {
+    fn overwrite(cache: &Path, with: fn(Vec<u8>) -> Vec<u8>) {
+        for file in files_under(cache) {
+            fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
+            fs::write(&file, with(fs::read(&file).unwrap())).unwrap();
+        }
+    }
+    let damages: [fn(&Path); 4] = [
+        |cache| fs::remove_dir_all(cache).unwrap(),
+        |cache| overwrite(cache, |_| Vec::new()),
+        |cache| overwrite(cache, |bytes| vec![b'#'; bytes.len()]),
+        |cache| {
+            let is_content = |file: &&std::path::PathBuf| {
+                file.extension().is_some_and(|end| end == "pack") || file.ends_with("all.yaml")
+            };
+            files_under(cache).iter().filter(is_content).for_each(|file| fs::remove_file(file).unwrap());
+        },
+    ];
+    for damage in damages {
+        let (rig, repo) = (Rig::new(), Repo::with(&CHART));
+        repo.commit(&[("app/all.yaml", &named("unread"))]);
+        assert_eq!(rig.names(&source(&repo, "chart", json!({}))), ["shop-web"]);
+        damage(&rig.cache());
+        assert_eq!(rig.names(&source(&repo, "app", json!({}))), ["unread"]);
+        assert_eq!(rig.names(&source(&repo, "chart", json!({"helm": {"releaseName": "other"}}))), ["other-web"]);
+        damage(&rig.cache());
+        repo.commit(&[("app/more.yaml", &named("more"))]);
+        assert_eq!(rig.names(&source(&repo, "app", json!({}))), ["unread", "more"]);
+    }
+}
+
+#[test]
+fn a_cache_that_takes_no_writes_is_an_error_until_it_does() {
+    let (rig, repo) = (Rig::new(), Repo::with(&[("app/all.yaml", &named("one"))]));
+    let app = source(&repo, "app", json!({}));
+    fs::write(rig.cache(), "").unwrap();
+    rig.refuses(&app, "the cache folder cannot be used");
+    fs::remove_file(rig.cache()).unwrap();
+    assert_eq!(rig.names(&app), ["one"]);
+}

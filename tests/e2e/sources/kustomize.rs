@@ -1,0 +1,121 @@
+//! Kustomize and its overrides.
+
+use std::sync::Arc;
+
+use super::rig::*;
+use crate::harness::*;
+
+fn overlay() -> Repo {
+    let container = json!({"spec": {"template": {"spec": {"containers": [{"name": "web", "image": "web:1"}]}}}});
+    Repo::with(&[
+        ("base/kustomization.yaml", "resources: [web.yaml]\n"),
+        ("base/web.yaml", &yaml(&[merged(deployment("web", 1), container)])),
+        ("prod/kustomization.yaml", "resources: [../base]\ncommonAnnotations: {app: old}\n"),
+        (
+            "extra/kustomization.yaml",
+            "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [a.yaml]\n",
+        ),
+        ("extra/a.yaml", &named("extra")),
+    ])
+}
+
+#[test]
+fn every_override_applies_and_the_recorded_commands_give_the_same_objects() {
+    let (rig, repo) = (Rig::new(), overlay());
+    let overrides = json!({
+        "namePrefix": "eu-", "nameSuffix": "-prod", "namespace": "shops",
+        "images": ["web=mirror/web:$ARGOCD_APP_REVISION_SHORT"], "replicas": [{"name": "web", "count": "2"}],
+        "commonLabels": {"project": "$ARGOCD_APP_PROJECT_NAME"}, "labelWithoutSelector": true, "labelIncludeTemplates": true,
+        "commonAnnotations": {"app": "it's $ARGOCD_APP_NAME: a,b"}, "commonAnnotationsEnvsubst": true, "forceCommonAnnotations": true,
+        "components": ["../extra", "../absent"], "ignoreMissingComponents": true,
+    });
+    let app = source(&repo, "prod", json!({"kustomize": overrides}));
+    assert_eq!(rig.names(&app), ["eu-extra-prod", "eu-web-prod"]);
+    let objects = rig.objects(&app);
+    let (metadata, spec) = (&objects[1]["metadata"], &objects[1]["spec"]);
+    assert_eq!(
+        (&metadata["namespace"], &metadata["annotations"]["app"]),
+        (&json!("shops"), &json!("it's team_shop: a,b"))
+    );
+    assert_eq!(spec["replicas"], 2);
+    assert_eq!(spec["template"]["spec"]["containers"][0]["image"], format!("mirror/web:{}", &repo.head()[..7]));
+    assert_eq!(
+        (&spec["template"]["metadata"]["labels"]["project"], &spec["selector"]["matchLabels"]["project"]),
+        (&json!("default"), &Value::Null)
+    );
+
+    let by_hand = Run::new("sh").dir(repo.path()).args(["-ec", &rig.render(&app).commands.join("\n")]).ok();
+    assert_eq!(appset_formats::yaml::documents(&by_hand, &Default::default()).unwrap(), objects);
+
+    let patches = json!([{"target": {"kind": "Deployment"}, "patch": "- {op: add, path: /spec/paused, value: true}"}]);
+    assert_eq!(
+        rig.objects(&source(&repo, "prod", json!({"kustomize": {"patches": patches}})))[0]["spec"]["paused"],
+        true
+    );
+    rig.refuses(
+        &source(&repo, "prod", json!({"kustomize": {"commonAnnotations": {"app": "new"}}})),
+        "already in kustomization file",
+    );
+}
+
+#[test]
+fn a_change_to_a_base_renders_again_and_one_beside_it_does_not() {
+    let (rig, repo) = (Rig::new(), overlay());
+    let app = source(&repo, "prod", json!({}));
+    let first = rig.render(&app);
+    repo.commit(&[("extra/a.yaml", &named("unrelated"))]);
+    assert!(Arc::ptr_eq(&first, &rig.render(&app)));
+    repo.commit(&[("base/web.yaml", &named("changed"))]);
+    assert_eq!(rig.names(&app), ["changed"]);
+}
+
+#[test]
+fn build_options_versions_charts_and_remote_bases_work() {
+    let (mut rig, repo, remote) = (Rig::new(), Repo::with(&CHART), overlay());
+    repo.commit(&[
+        ("inflated/kustomization.yaml", "helmGlobals: {chartHome: ..}\nhelmCharts: [{name: chart, releaseName: demo, namespace: shops, valuesFile: ../env/prod.yaml}]\n"),
+        ("env/prod.yaml", "a: prod"),
+        ("remote/kustomization.yaml", &format!("resources: ['{}//base?ref=main']\n", remote.url)),
+    ]);
+    assert_eq!(rig.names(&source(&repo, "remote", json!({}))), ["web"]);
+    let versioned = source(&repo, "inflated", json!({"kustomize": {"version": "v5"}}));
+    rig.refuses(&versioned, "v5 is not registered");
+    let options =
+        format!("--enable-helm --load-restrictor LoadRestrictionsNone --helm-command {}", program("helm").display());
+    rig.configure(json!({"kustomize.path.v5": program("kustomize"), "kustomize.buildOptions.v5": options}));
+    let data = &rig.objects(&versioned)[0]["data"];
+    assert_eq!((&data["values"], &data["cluster"]), (&json!(r#"{"a":"prod"}"#), &json!("v1.34.1 true")));
+}
+
+#[test]
+fn no_base_file_or_component_is_read_from_outside_even_without_the_load_restrictor() {
+    let (mut rig, outside) = (Rig::new(), overlay());
+    rig.configure(json!({"kustomize.buildOptions": "--load-restrictor LoadRestrictionsNone"}));
+    let place = outside.path().display();
+    let generator = format!(
+        "{{apiVersion: builtin, kind: ConfigMapGenerator, metadata: {{name: a}}, files: ['{place}/base/web.yaml']}}"
+    );
+    let attempts = [
+        format!("resources: ['../../../../../../..{place}/base']"),
+        format!("Resources: ['{place}/base/web.yaml']"),
+        format!("resources: ['file://{place}//base']"),
+        format!("configMapGenerator: [{{name: a, files: ['key={place}/base/web.yaml']}}]"),
+        format!("generators: [\"{generator}\"]"),
+        "generators: [../generator.yaml]".into(),
+        "resources: [../link]".into(),
+    ];
+    let repo = Repo::with(&[("generator.yaml", &generator), ("plain/kustomization.yaml", "resources: []")]);
+    for (number, text) in attempts.iter().enumerate() {
+        write_files(repo.path(), &[(&format!("app-{number}/kustomization.yaml"), text)]);
+    }
+    link(&repo, "link", outside.path().join("base"));
+    for number in 0..attempts.len() {
+        rig.refuses(&source(&repo, &format!("app-{number}"), json!({})), "leads outside the repository");
+    }
+    for overrides in [
+        json!({"components": [format!("../..{place}/extra")]}),
+        json!({"patches": [{"path": format!("{place}/base/web.yaml")}]}),
+    ] {
+        rig.refuses(&source(&repo, "plain", json!({"kustomize": overrides})), "leads outside the repository");
+    }
+}
