@@ -82,7 +82,7 @@ impl Server {
             );
             write_files(folder, &[("custom/conf/app.ini", &settings)]);
             let gitea = |words: &str| {
-                Run::new(program("gitea")).env("GITEA_WORK_DIR", folder).env("HOME", folder).args(words.split(' '))
+                Run::new(program("gitea")).env("GITEA_WORK_DIR", folder).env("HOME", folder).env("GIT_CONFIG_GLOBAL", folder.join("gitconfig")).args(words.split(' '))
             };
             gitea("migrate").ok();
             gitea("admin user create --username team --password team-password --email team@example.com --must-change-password=false").ok();
