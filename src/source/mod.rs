@@ -118,7 +118,7 @@ impl Sources {
             stand_ins: options.stand_ins.iter().map(resolve::Folder::new).collect(),
             repositories: moka::sync::Cache::builder().time_to_idle(UNUSED).build(),
             registries: moka::sync::Cache::builder().time_to_idle(UNUSED).build(),
-            trees: cache(48 << 20, Duration::from_secs(300), |tree: &Arc<Tree>| tree.weight()),
+            trees: cache(48 << 20, UNUSED, |tree: &Arc<Tree>| tree.weight()),
             archives: cache(32 << 20, Duration::from_secs(300), Bytes::len),
             signers: cache(1 << 20, UNUSED, |_| 200),
             renders: render::Caches::new(&options),

@@ -88,7 +88,7 @@ impl Sources {
 impl Repository {
     /// Fields of a commit, by their placeholders in `git log`.
     async fn show<const N: usize>(
-        &self,
+        self: &Arc<Self>,
         commit: &Revision,
         environment: &Environment,
         fields: [&str; N],
@@ -109,7 +109,7 @@ impl Repository {
         Ok(fields.map(|_| values.next().unwrap_or_default().trim().to_owned()))
     }
 
-    async fn signer(&self, commit: &Revision, public_keys: &str) -> Result<Option<String>> {
+    async fn signer(self: &Arc<Self>, commit: &Revision, public_keys: &str) -> Result<Option<String>> {
         let home = self.host.scratch.folder()?;
         let mut import = Command::new("gpg");
         import.env("GNUPGHOME", home.path()).args(["--batch", "--quiet", "--no-autostart", "--import"]);

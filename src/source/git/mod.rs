@@ -46,6 +46,8 @@ pub(super) struct Repository {
     key: Digest,
     refs: Polled<Refs>,
     bare: Mutex<Option<Arc<Bare>>>,
+    /// The keys of its cached trees, the oldest first.
+    recent_trees: Mutex<Vec<Digest>>,
     /// Made when a GitHub App first needs a token.
     github: tokio::sync::OnceCell<Http>,
     /// Held during a fetch.
@@ -76,6 +78,7 @@ impl Repository {
                 remote,
                 key,
                 bare: Mutex::default(),
+                recent_trees: Mutex::default(),
                 github: Default::default(),
                 fetching: Default::default(),
             }),
@@ -124,7 +127,7 @@ impl Repository {
     }
 
     /// The contents of files of `commit`, with LFS pointers replaced if the Secret asks for it.
-    pub async fn contents(&self, commit: &Revision, ids: &[String]) -> Result<Vec<Bytes>> {
+    pub async fn contents(self: &Arc<Self>, commit: &Revision, ids: &[String]) -> Result<Vec<Bytes>> {
         let mut contents = self.blobs(commit, ids).await?;
         let mut budget = Budget { output: MAX_READ, ..self.budget() };
         for pointer in
@@ -187,7 +190,7 @@ impl Repository {
         Ok(Refs::parse(&String::from_utf8_lossy(&listing.map_err(|error| self.blame(error))?)))
     }
 
-    async fn blobs(&self, commit: &Revision, ids: &[String]) -> Result<Vec<Bytes>> {
+    async fn blobs(self: &Arc<Self>, commit: &Revision, ids: &[String]) -> Result<Vec<Bytes>> {
         let key = |id: &String| (self.key, id.clone());
         let known: Vec<_> = ids.iter().map(|id| self.host.blobs.get(&key(id))).collect();
         let missing: &Vec<_> =
@@ -206,7 +209,7 @@ impl Repository {
 
     /// Does local work on a commit, and once more in a new folder if the old one lets it down.
     async fn with<T, F: Future<Output = Result<T>>>(
-        &self,
+        self: &Arc<Self>,
         commit: &Revision,
         work: impl Fn(Arc<Bare>) -> F,
     ) -> Result<T> {
@@ -226,7 +229,7 @@ impl Repository {
     }
 
     /// A bare repository that holds the commit, which may be abbreviated.
-    async fn holding(&self, commit: &str) -> Result<Arc<Bare>> {
+    async fn holding(self: &Arc<Self>, commit: &str) -> Result<Arc<Bare>> {
         if !refs::is_abbreviation(commit) {
             return Err(self.unknown(commit));
         }
@@ -243,13 +246,26 @@ impl Repository {
             None if setbacks.absent.contains_key(commit) => return Err(self.unknown(commit)),
             None => {}
         }
-        let outcome = self.fetch(commit).await;
+        let outcome =
+            tokio::select! { outcome = self.fetch(commit) => outcome, silent = self.falls_silent() => Err(silent) };
         match &outcome {
             Err(Error::Silent(_)) => setbacks.silent = Some(Instant::now()),
             Err(Error::Revision { .. }) => _ = setbacks.absent.insert(commit.into(), Instant::now()),
             _ => {}
         }
         outcome
+    }
+
+    /// Returns if the server does not even list its refs. A fetch's own deadline has to allow for a large repository.
+    async fn falls_silent(self: &Arc<Self>) -> Error {
+        loop {
+            tokio::time::sleep(self.host.options.repo_timeout / 2).await;
+            if let Err(silent @ Error::Silent(_)) =
+                self.refs.get(Some(Instant::now()), || self.clone().list_refs()).await
+            {
+                return silent;
+            }
+        }
     }
 
     /// Tries the cheapest way first: into the folder that there is, into a new one, and last with all history, which

@@ -17,6 +17,7 @@ use crate::source::{Access, Revision, Sources, process};
 const FILE: &str = ".gitmodules";
 /// At all depths together, so that repositories that hold each other many times over cannot multiply.
 const MAX_SUBMODULES: usize = 200;
+const MAX_TREES: usize = 16;
 
 impl Sources {
     pub(in crate::source) async fn git_tree(
@@ -31,12 +32,32 @@ impl Sources {
         }
         let key = Digest::of(&(repository.key, commit, access.digest()));
         let filled = async { self.fill(repository, own, access, &mut { MAX_SUBMODULES }).await.map(Arc::new) };
-        Ok(self.0.trees.try_get_with(key, filled).await?)
+        self.cached_tree(repository, key, filled).await
     }
 
     async fn own_tree(&self, repository: &Arc<Repository>, commit: &Revision) -> Result<Arc<Tree>> {
         let list = async { repository.tree(commit).await.map(Arc::new) };
-        Ok(self.0.trees.try_get_with(Digest::of(&(repository.key, commit)), list).await?)
+        self.cached_tree(repository, Digest::of(&(repository.key, commit)), list).await
+    }
+
+    /// Keeps only a repository's last few trees, so that a stream of commits does not fill the cache.
+    async fn cached_tree(
+        &self,
+        repository: &Repository,
+        key: Digest,
+        make: impl Future<Output = Result<Arc<Tree>>>,
+    ) -> Result<Arc<Tree>> {
+        let entry = self.0.trees.entry(key).or_try_insert_with(make).await?;
+        let oldest = entry.is_fresh().then(|| {
+            let mut recent = repository.recent_trees.lock();
+            recent.retain(|other| *other != key);
+            recent.push(key);
+            (recent.len() > MAX_TREES).then(|| recent.remove(0))
+        });
+        if let Some(oldest) = oldest.flatten() {
+            self.0.trees.invalidate(&oldest).await;
+        }
+        Ok(entry.into_value())
     }
 
     fn fill<'a>(

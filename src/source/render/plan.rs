@@ -135,7 +135,7 @@ impl<'a> Job<'a> {
             &self.source.repo_url,
             self.revision,
             self.request.access.digest(),
-            jiff::Timestamp::now().as_second() / 86_400,
+            jiff::Timestamp::now().as_second().unsigned_abs() / super::cached::DAY.as_secs(),
         ))
     }
 

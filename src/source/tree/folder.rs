@@ -38,7 +38,7 @@ pub fn list(root: PathBuf) -> Result<Listing> {
             }
         }
     }
-    let revision = tree.digest_where(|_| true).hex().chars().take(40).collect::<String>().into();
+    let revision = tree.digest(tree.under("")).hex().chars().take(40).collect::<String>().into();
     Ok(Listing { tree: Arc::new(tree), revision })
 }
 

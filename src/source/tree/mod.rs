@@ -150,7 +150,15 @@ impl Tree {
 
     /// Everything below a folder, whose path holds no link.
     pub(super) fn under<'a>(&'a self, folder: &str) -> impl Iterator<Item = (&'a str, &'a Entry)> + use<'a> {
-        let prefix = path::child(folder, "");
+        self.starting_with(path::child(folder, ""))
+    }
+
+    /// The entries that a glob may match: those that start as it does.
+    pub(super) fn candidates<'a>(&'a self, glob: &str) -> impl Iterator<Item = (&'a str, &'a Entry)> + use<'a> {
+        self.starting_with(glob.split(['*', '?', '[', '{', '\\']).next().unwrap_or_default().to_owned())
+    }
+
+    fn starting_with(&self, prefix: String) -> impl Iterator<Item = (&str, &Entry)> {
         let from = self.entries.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
         from.map(|(path, entry)| (&**path, entry)).take_while(move |(path, _)| path.starts_with(&prefix))
     }
@@ -208,9 +216,9 @@ impl Tree {
         Ok(Digest::of(&(self.scope, self.file(path)?.1)))
     }
 
-    /// Stands for the names and contents of the entries that `wanted` accepts.
-    pub(super) fn digest_where(&self, wanted: impl Fn(&str) -> bool) -> Digest {
-        Digest::of(&(self.scope, self.under("").filter(|(path, _)| wanted(path)).collect::<Vec<_>>()))
+    /// Stands for the names and contents of some of its entries.
+    pub(super) fn digest<'a>(&self, entries: impl Iterator<Item = (&'a str, &'a Entry)>) -> Digest {
+        Digest::of(&(self.scope, entries.collect::<Vec<_>>()))
     }
 
     pub(super) async fn read_one(&self, path: &str) -> Result<Bytes> {

@@ -25,12 +25,11 @@ fn a_secret_acts_at_once_and_a_chart_sees_the_real_cluster() {
 fn the_helm_and_kustomize_examples_deploy() {
     let (t, repo) = (Bed::start(&[]), Repo::with(&[]));
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
-    std::fs::create_dir(repo.path().join("examples")).unwrap();
-    Run::new("cp").dir(&examples).args(["-R", "helm", "kustomize"]).args([repo.path().join("examples")]).ok();
+    Run::new("cp").dir(&examples).args(["-R", "helm", "kustomize"]).args([repo.path()]).ok();
     repo.commit(&[]);
     for name in ["helm", "kustomize"] {
         let text = std::fs::read_to_string(examples.join(name).join("application.yaml")).unwrap();
-        let text = text.replace("EXAMPLE_URL", &repo.url);
+        let text = text.replace("https://git.example.com/platform.git", &repo.url);
         let app = appset_formats::yaml::first_document(&text, &Default::default()).unwrap();
         t.apply(&merged(
             app,

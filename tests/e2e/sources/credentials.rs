@@ -3,7 +3,7 @@
 use std::fs;
 
 use super::rig::*;
-use super::servers::Server;
+use super::servers::{Server, ssh_user};
 use crate::harness::*;
 
 fn private(username: &'static str, password: &'static str) -> (Repo, Value) {
@@ -101,8 +101,7 @@ fn a_secret_s_proxy_carries_the_requests_but_for_no_proxy() {
 #[test]
 fn ssh_needs_the_right_key_and_a_known_host() {
     let (rig, repo, sshd) = (Rig::new(), Repo::with(&[("app/all.yaml", &named("private"))]), Server::sshd());
-    let user = Run::new("id").args(["-un"]).ok();
-    let url = format!("ssh://{}@127.0.0.1:{}{}", user.trim(), sshd.port, repo.path().display());
+    let url = format!("ssh://{}@127.0.0.1:{}{}", ssh_user(), sshd.port, repo.path().display());
     let app = json!({"repoURL": url, "path": "app"});
     let trust = |key: &str, host: &str, insecure: &str| {
         // As an editor on Windows leaves it.

@@ -95,3 +95,16 @@ fn a_cache_that_takes_no_writes_is_an_error_until_it_does() {
     fs::remove_file(rig.cache()).unwrap();
     assert_eq!(rig.names(&app), ["one"]);
 }
+
+#[test]
+fn a_pinned_commit_on_a_server_that_never_finishes_its_handshake_does_not_wait_for_the_fetch_s_deadline() {
+    let rig = Rig::with(|options| {
+        (options.repo_timeout, options.exec_timeout) = (Duration::from_secs(1), Duration::from_secs(3600))
+    });
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}/repo.git", silent.local_addr().unwrap());
+    rig.refuses(
+        &json!({"repoURL": url, "path": ".", "targetRevision": "a".repeat(40)}),
+        "timed out waiting for the server",
+    );
+}

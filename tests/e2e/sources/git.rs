@@ -137,7 +137,7 @@ fn a_local_clone_and_a_stand_in_folder_read_like_the_server() {
             assert_eq!(tree.read(&["app/link"]).await.unwrap(), ["text"]);
         });
     }
-    assert_eq!(repo.requests(), 4, "only the first asks the server");
+    assert_eq!(repo.requests(), 3, "only the first asks the server");
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::path::Path;
 use std::process::{Child, Stdio};
 
+use rustix::process::getuid;
 use tempfile::TempDir;
 
 use crate::harness::*;
@@ -38,7 +39,7 @@ impl Server {
         fs::read_to_string(self.path().join(name)).unwrap()
     }
 
-    /// sshd for the current user, who logs in with the key in the file `user`. `stranger` is a key that it refuses.
+    /// sshd for [`ssh_user`], who logs in with the key in the file `user`. `stranger` is a key that it refuses.
     pub fn sshd() -> Self {
         program("ssh");
         Self::start(|folder, port| {
@@ -52,7 +53,9 @@ impl Server {
                 path.display()
             );
             write_files(folder, &[("settings", &settings)]);
-            Run::new(program("sshd").canonicalize().unwrap()).args(["-D", "-e", "-f"]).args([folder.join("settings")])
+            let sshd = program("sshd").canonicalize().unwrap();
+            let command = if getuid().is_root() { without_root(folder).args([sshd]) } else { Run::new(sshd) };
+            command.args(["-D", "-e", "-f"]).args([folder.join("settings")])
         })
     }
 
@@ -82,13 +85,29 @@ impl Server {
             );
             write_files(folder, &[("custom/conf/app.ini", &settings)]);
             let gitea = |words: &str| {
-                Run::new(program("gitea")).env("GITEA_WORK_DIR", folder).env("HOME", folder).env("GIT_CONFIG_GLOBAL", folder.join("gitconfig")).args(words.split(' '))
+                Run::new(program("gitea"))
+                    .env("GITEA_WORK_DIR", folder)
+                    .env("HOME", folder)
+                    // Gitea replaces this file.
+                    .env("GIT_CONFIG_GLOBAL", folder.join("gitconfig"))
+                    .args(words.split(' '))
             };
             gitea("migrate").ok();
             gitea("admin user create --username team --password team-password --email team@example.com --must-change-password=false").ok();
             gitea("web")
         })
     }
+}
+
+pub fn ssh_user() -> String {
+    if getuid().is_root() { "git".into() } else { Run::new("id").args(["-un"]).ok().trim().into() }
+}
+
+/// Runs its arguments as a user `git` that only they see. As root, sshd wants a system user and a system folder.
+fn without_root(folder: &Path) -> Run {
+    write_files(folder, &[("passwd", &format!("git:*:1000:1000::{}:/bin/sh\n", folder.display()))]);
+    let script = r#"mount --bind passwd /etc/passwd && exec unshare --map-user=1000 --map-group=1000 "$@""#;
+    Run::new("unshare").args(["--map-root-user", "--mount", "sh", "-c", script, "sh"])
 }
 
 impl Drop for Server {

@@ -1,5 +1,6 @@
 //! The files that a release reads besides its chart.
 
+use std::collections::HashSet;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
@@ -159,9 +160,8 @@ pub(super) async fn in_order(job: &Job<'_>, helm: &ApplicationSourceHelm) -> Res
             Place::Path { tree, root, path } => found.push((file(&tree, &root, &path)?, true)),
         }
     }
-    let named: std::collections::HashSet<_> =
-        found.iter().filter(|(_, is_named)| *is_named).map(|(input, _)| input.shown()).collect();
-    let mut seen = std::collections::HashSet::new();
+    let named: HashSet<_> = found.iter().filter(|(_, is_named)| *is_named).map(|(input, _)| input.shown()).collect();
+    let mut seen = HashSet::new();
     let counted = found
         .iter()
         .filter(|(input, is_named)| (*is_named || !named.contains(input.shown())) && seen.insert(input.shown()));
@@ -172,7 +172,11 @@ pub(super) async fn in_order(job: &Job<'_>, helm: &ApplicationSourceHelm) -> Res
 /// In the order of Go's doublestar: under `**`, a folder's own files come before those of its subfolders.
 fn matching<'a>(tree: &'a Tree, pattern: &str) -> Result<Vec<&'a str>, appset_formats::glob::Error> {
     let glob = Glob::new(pattern, Mode::Doublestar)?;
-    let mut matches: Vec<_> = tree.files().filter(|path| glob.matches(path)).collect();
+    let mut matches: Vec<_> = tree
+        .candidates(pattern)
+        .filter(|(path, entry)| !entry.is_folder() && glob.matches(path))
+        .map(|(path, _)| path)
+        .collect();
     matches.sort_by(|a, b| path::parent(a).split('/').cmp(path::parent(b).split('/')).then(a.cmp(b)));
     Ok(matches)
 }

@@ -115,7 +115,8 @@ impl<'a> Reach<'a> {
     fn note(&mut self, section: &Value, from: &str, plugins_of: Option<&str>) {
         self.has_charts |= section["kind"] == "HelmChartInflationGenerator";
         for (key, value) in section.as_object().into_iter().flatten() {
-            let key = key.to_lowercase();
+            // By way of upper case, because Go also takes `ſ` for `s`.
+            let key = key.to_uppercase().to_lowercase();
             let key = key.as_str();
             self.has_charts |= key.starts_with("helmchart");
             for item in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {

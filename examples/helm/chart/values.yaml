@@ -1,0 +1,3 @@
+greeting: Hello
+audience: developers
+deployedBy: helm

@@ -1,0 +1,195 @@
+//! Finds an earlier result for a source, or makes one under the bounds on parallel work.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use appset_crds::ApplicationSource;
+use appset_formats::glob::{Glob, Mode};
+use moka::policy::EvictionPolicy;
+use tokio::sync::Semaphore;
+
+use super::plan::Job;
+use super::{RenderRequest, Rendered, SourceType};
+use crate::source::digest::Digest;
+use crate::source::error::{Error, Result};
+use crate::source::resolve::Origin;
+use crate::source::tree::export::Export;
+use crate::source::tree::path;
+use crate::source::{Cache, Options, RepoId, Revision, Sources, UNUSED, cache};
+
+/// How long a render that is too large, too slow or unreadable is not tried again.
+const FAILURE: Duration = Duration::from_secs(60);
+/// Remote bases, remote values and unlocked dependencies are looked at again this often, as in Argo CD.
+pub(super) const DAY: Duration = Duration::from_secs(24 * 3600);
+
+pub(in crate::source) struct Caches {
+    /// By Application and source, so that commits do not add to it.
+    latest: moka::sync::Cache<Digest, Latest>,
+    /// By plan.
+    results: Cache<Arc<Rendered>>,
+    /// By plan.
+    failures: moka::sync::Cache<Digest, Error>,
+    /// Charts on disk, which all their releases share.
+    pub(super) exports: Cache<Arc<Export>>,
+    running: Semaphore,
+    running_by_repository: moka::sync::Cache<RepoId, Arc<Semaphore>>,
+}
+
+/// The plan that a source last came to, and what it was made from.
+#[derive(Clone)]
+struct Latest {
+    plan: Digest,
+    revision: Digest,
+    /// The revisions of the sources that it may read from, the settings and the credentials.
+    circumstances: Digest,
+    /// The files that `manifest-generate-paths` names.
+    watched: Option<Digest>,
+    /// Only if the plan went by the cluster's.
+    capabilities: Option<Digest>,
+}
+
+impl Caches {
+    pub fn new(options: &Options) -> Self {
+        let weigh = |result: &Arc<Rendered>| {
+            let commands = result.commands.iter().map(String::len);
+            result.manifests.iter().map(|manifest| manifest.json.len() + 64).chain(commands).sum::<usize>() + 200
+        };
+        Self {
+            latest: moka::sync::Cache::builder()
+                .max_capacity(200_000)
+                .eviction_policy(EvictionPolicy::lru())
+                .time_to_idle(UNUSED)
+                .time_to_live(DAY)
+                .build(),
+            results: cache(128 << 20, UNUSED, weigh),
+            failures: moka::sync::Cache::builder().max_capacity(1000).time_to_live(FAILURE).build(),
+            exports: cache(512 << 20, Duration::from_secs(120), |export: &Arc<Export>| export.weight()),
+            running: Semaphore::new(3 * options.parallelism()),
+            running_by_repository: moka::sync::Cache::builder().time_to_idle(UNUSED).build(),
+        }
+    }
+}
+
+impl Sources {
+    pub(super) async fn render_one(
+        &self,
+        request: &RenderRequest<'_>,
+        source: &ApplicationSource,
+        revision: &Revision,
+    ) -> Result<Arc<Rendered>> {
+        if source.path.is_empty() && source.chart.is_empty() && !source.r#ref.is_empty() {
+            return Ok(Arc::new(Rendered { types: vec![SourceType::Reference], ..Default::default() }));
+        }
+        let asker = (request.name, request.instance, request.namespace, request.generate_paths);
+        let key = Digest::of(&(asker, serde_json::to_vec(source).unwrap_or_default()));
+        let earlier = self.earlier(request, key).await;
+        match earlier {
+            Some((latest, result)) if latest.revision == Digest::of(revision) => Ok(result),
+            // Boxed, so that the far more common pass that ends above does not carry its state.
+            _ => Box::pin(self.render_anew(request, source, revision, key, earlier)).await,
+        }
+    }
+
+    /// The last result, if nothing but the source's own revision may have changed since.
+    async fn earlier(&self, request: &RenderRequest<'_>, key: Digest) -> Option<(Latest, Arc<Rendered>)> {
+        let caches = &self.0.renders;
+        let latest =
+            caches.latest.get(&key).filter(|latest| !request.hard && latest.circumstances == circumstances(request))?;
+        if let Some(then) = latest.capabilities
+            && then != Digest::of(&request.cluster.capabilities().await.ok()?)
+        {
+            return None;
+        }
+        let result = caches.results.get(&latest.plan).await?;
+        Some((latest, result))
+    }
+
+    async fn render_anew(
+        &self,
+        request: &RenderRequest<'_>,
+        source: &ApplicationSource,
+        revision: &Revision,
+        key: Digest,
+        earlier: Option<(Latest, Arc<Rendered>)>,
+    ) -> Result<Arc<Rendered>> {
+        let watched = self.watched_files(request, source, revision).await?;
+        let (plan, capabilities, result) = match earlier {
+            Some((latest, result)) if watched.is_some() && watched == latest.watched => {
+                (latest.plan, latest.capabilities, result)
+            }
+            _ => {
+                if let (true, Origin::Chart(registry)) = (request.hard, self.origin(source, request.access)?) {
+                    self.forget_chart(&registry, &source.chart, revision.as_str()).await;
+                }
+                let job = Job::new(self, request, source, revision).await?;
+                let (plan, result) = self.plan_and_run(&job).await?;
+                (plan, job.capabilities_used(), result)
+            }
+        };
+        let latest = Latest {
+            plan,
+            revision: Digest::of(revision),
+            circumstances: circumstances(request),
+            watched,
+            capabilities,
+        };
+        self.0.renders.latest.insert(key, latest);
+        Ok(result)
+    }
+
+    async fn plan_and_run(&self, job: &Job<'_>) -> Result<(Digest, Arc<Rendered>)> {
+        let (caches, plan) = (&self.0.renders, job.plan().await?);
+        let digest = plan.digest();
+        if job.request.hard {
+            caches.failures.invalidate(&digest);
+            caches.results.invalidate(&digest).await;
+        } else if let Some(error) = caches.failures.get(&digest) {
+            return Err(error);
+        }
+        let run = async {
+            // The repository's own bound comes first, so that its queue holds none of the shared places.
+            let places = || Arc::new(Semaphore::new(job.options().parallelism()));
+            let own = caches.running_by_repository.get_with(RepoId::of(&job.source.repo_url), places);
+            let _places = (own.acquire().await, caches.running.acquire().await);
+            tracing::debug!(application = job.request.instance, "rendering");
+            plan.run(job).await.map(Arc::new).inspect_err(|error| {
+                if matches!(error, Error::File { .. } | Error::TooLarge { .. } | Error::Deadline { .. }) {
+                    caches.failures.insert(digest, error.clone());
+                }
+            })
+        };
+        Ok((digest, caches.results.try_get_with(digest, run).await?))
+    }
+
+    /// Stands for the files that `manifest-generate-paths` names, if it names any.
+    async fn watched_files(
+        &self,
+        request: &RenderRequest<'_>,
+        source: &ApplicationSource,
+        revision: &Revision,
+    ) -> Result<Option<Digest>> {
+        let items = request.generate_paths.split(';').map(str::trim).filter(|item| !item.is_empty());
+        let items: Vec<_> = items.filter_map(|item| path::join(&source.path, item)).collect();
+        if items.is_empty() || !matches!(self.origin(source, request.access)?, Origin::Git(_)) {
+            return Ok(None);
+        }
+        let tree = self.source_tree(source, revision, request.access).await?;
+        let watched = items.iter().flat_map(|item| {
+            let glob = Glob::new(item, Mode::Path).ok();
+            let is_watched = move |file: &str| {
+                file == item
+                    || path::below(item, file).is_some()
+                    || glob.as_ref().is_some_and(|glob| glob.matches(file))
+            };
+            tree.candidates(item).filter(move |(file, _)| is_watched(file))
+        });
+        Ok(Some(tree.digest(watched)))
+    }
+}
+
+fn circumstances(request: &RenderRequest<'_>) -> Digest {
+    let lenders = request.sources.iter().zip(request.revisions).filter(|(other, _)| !other.r#ref.is_empty());
+    let lent: Vec<_> =
+        lenders.map(|(other, revision)| (&other.r#ref, &other.repo_url, &other.chart, revision)).collect();
+    Digest::of(&(lent, request.settings.fingerprint, request.access.digest()))
+}
