@@ -129,7 +129,7 @@ impl Repository {
     /// The contents of files of `commit`, with LFS pointers replaced if the Secret asks for it.
     pub async fn contents(self: &Arc<Self>, commit: &Revision, ids: &[String]) -> Result<Vec<Bytes>> {
         let mut contents = self.blobs(commit, ids).await?;
-        let mut budget = Budget { output: MAX_READ, ..self.budget() };
+        let mut budget = self.budget();
         for pointer in
             contents.iter_mut().filter(|content| self.remote.connection.lfs && content.starts_with(LFS_POINTER))
         {
@@ -295,7 +295,7 @@ impl Repository {
     }
 
     fn budget(&self) -> Budget {
-        Budget { time: self.host.options.exec_timeout, output: 256 << 20, memory: None }
+        Budget { time: self.host.options.exec_timeout, output: MAX_READ, memory: None }
     }
 
     fn unknown(&self, revision: &str) -> Error {

@@ -83,7 +83,11 @@ pub(super) async fn parse_output(program: &str, output: Vec<u8>, limit: u64) -> 
     let origin = format!("the output of {program}");
     tokio::task::spawn_blocking(move || {
         let mut collector = Collector::new(limit);
-        collector.add_text(&origin, &decode(&origin, &output)?)?;
+        // One document at a time, since a parsed object takes many times the room of its text.
+        for document in decode(&origin, &output)?.split_inclusive("\n---\n") {
+            let template = document.lines().take(2).find_map(|line| line.strip_prefix("# Source: "));
+            collector.add_text(template.unwrap_or(&origin), document)?;
+        }
         Ok(collector.manifests)
     })
     .await?

@@ -107,6 +107,8 @@ fn a_chart_s_failure_is_reported_in_helm_s_words() {
         rig.refuses(&app(json!({"valueFiles": ["absent.yaml"]})), "chart/absent.yaml: no such file");
         rig.refuses(&app(json!({"version": "v2"})), "helm.version");
     }
+    repo.commit(&[("chart/templates/typo.yaml", "apiVersion: v1\nkidn: ConfigMap\n")]);
+    Rig::new().refuses(&source(&repo, "chart", json!({})), "web/templates/typo.yaml: the document at line");
     Rig::with(|options| options.max_rendered_size = 50)
         .refuses(&source(&repo, "chart", json!({})), "exceeded the limit of 50 bytes");
 }

@@ -89,6 +89,8 @@ fn charts_and_artifacts_are_read_from(host: &str) {
 fn lfs_files_are_read_from(host: &str) {
     program("git-lfs");
     let (rig, repo, url) = (Rig::new(), Repo::with(&[]), format!("http://{host}/team/large.git"));
+    let (api, headers) = (format!("http://{host}/api/v1/user/repos"), [LOGIN, ("content-type", "application/json")]);
+    assert_eq!(fetch("POST", &api, &headers, r#"{"name": "large", "private": true}"#).0, 201);
     repo.git(&["lfs", "install", "--local"]);
     repo.commit(&[(".gitattributes", "*.yaml filter=lfs -text\n"), ("app/all.yaml", &named("large"))]);
     repo.git(&["push", "--quiet", &url.replace("://", "://team:team-password@"), "main"]);

@@ -80,7 +80,7 @@ impl Server {
                 "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\n\
                  ROOT_URL = http://127.0.0.1:{port}/\nDISABLE_SSH = true\nLFS_START_SERVER = true\nOFFLINE_MODE = true\n\
                  [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\n[security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2_v1\n\
-                 [service]\nREQUIRE_SIGNIN_VIEW = true\n[repository]\nENABLE_PUSH_CREATE_USER = true\n\
+                 [service]\nREQUIRE_SIGNIN_VIEW = true\n\
                  [cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n[indexer]\nISSUE_INDEXER_TYPE = db\n"
             );
             write_files(folder, &[("custom/conf/app.ini", &settings)]);
