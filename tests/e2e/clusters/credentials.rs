@@ -1,0 +1,148 @@
+//! Every way that a cluster Secret can say who the controller is.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::os::unix::fs::PermissionsExt;
+use std::sync::mpsc;
+use std::{env, fs, io, thread};
+
+use data_encoding::BASE64;
+
+use super::on_edge;
+use crate::faults::front::{Fault, Front};
+use crate::harness::*;
+
+/// Writes a program that notes its arguments in `NAME.calls` and prints an ExecCredential.
+fn plugin(t: &Bed, name: &str, status: &Value) -> String {
+    let credential = json!({"kind": "ExecCredential", "status": status});
+    let script = format!("#!/bin/sh\necho \"$PLACE $*\" >>\"$0.calls\"\ncat <<'END'\n{credential}\nEND\n");
+    let path = t.file(&format!("bin/{name}"), &script);
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+    path.to_str().unwrap().to_owned()
+}
+
+fn calls(t: &Bed, name: &str) -> String {
+    fs::read_to_string(t.path().join(format!("bin/{name}.calls"))).unwrap_or_default()
+}
+
+/// A certificate and key of an administrator, in PEM.
+fn client_identity(t: &Bed, cluster: &Cluster) -> [String; 2] {
+    let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -subj /O=system:masters/CN=me \
+                   -addext basicConstraints=CA:false -keyout client.key -out client.crt";
+    let authority = [("-CA", "client-ca.crt"), ("-CAkey", "authority.key")];
+    let authority = authority.iter().flat_map(|(flag, file)| [flag.into(), cluster.folder.join(file)]);
+    t.run(program("openssl"), &[]).args(request.split_whitespace()).args(authority).ok();
+    ["client.crt", "client.key"].map(|file| fs::read_to_string(t.path().join(file)).unwrap().trim().to_owned())
+}
+
+/// An HTTP proxy that tunnels to this cluster alone, and reports each request line.
+fn tunnel(cluster: &Cluster) -> (String, mpsc::Receiver<String>) {
+    let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), mpsc::channel());
+    let (url, address) = (format!("http://{}", listener.local_addr().unwrap()), cluster.server.replace("https://", ""));
+    thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            let head = BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+            let _ = sender.send(head.collect::<Vec<_>>().join("\n"));
+            let _ = client.write_all(b"HTTP/1.1 200 OK\r\n\r\n");
+            let server = TcpStream::connect(&address).unwrap();
+            for (mut from, mut to) in [(client.try_clone().unwrap(), server.try_clone().unwrap()), (server, client)] {
+                thread::spawn(move || io::copy(&mut from, &mut to));
+            }
+        }
+    });
+    (url, requests)
+}
+
+#[test]
+fn each_kind_of_credential_works_as_soon_as_it_is_rotated_in_and_each_mistake_is_named() {
+    let (t, edge) = (Bed::new(), Cluster::edge());
+    let path = env::join_paths([t.path().join("bin")].into_iter().chain(env::split_paths(&search_path()))).unwrap();
+    let controller = t.spawn(t.controller_command(&["--app-resync=3600"]).env("PATH", path));
+    let secret = t.apply(&t.cluster_secret("edge", &edge));
+    let rotate = |config: Value| {
+        let config = merged(json!({"tlsClientConfig": {"caData": edge.ca}}), config).to_string();
+        t.patch("Secret", secret["metadata"]["name"].as_str().unwrap(), json!({"stringData": {"config": config}}));
+    };
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("one", json!({"v": "1"}))]))]);
+    let manual = json!({"spec": {"syncPolicy": {"automated": null}}, "operation": {"sync": {"syncOptions": ["CreateNamespace=true"]}}});
+    t.apply(&merged(on_edge(t.application("app", &repo, "app")), manual));
+    t.synced("app");
+    let deployed = edge.get("ConfigMap", &t.target, "one");
+
+    let (token, [certificate, key]) = (edge.token(&t.id, "controller"), client_identity(&t, &edge));
+    let (proxy, tunnelled) = tunnel(&edge);
+    let exec = |command: String| json!({"execProviderConfig": {"command": command, "args": ["a b"], "env": {"PLACE": "edge"}}});
+    let identity = json!({"certData": BASE64.encode(certificate.as_bytes()), "keyData": BASE64.encode(key.as_bytes())});
+    plugin(&t, "aws", &json!({"token": token}));
+    let mistakes_and_repairs = [
+        (json!({"bearerToken": "hunter2"}), "Unauthorized", json!({"tlsClientConfig": identity})),
+        (
+            json!({"bearerToken": token, "tlsClientConfig": {"caData": BASE64.encode(certificate.as_bytes())}}),
+            "certificate",
+            json!({"bearerToken": token, "tlsClientConfig": {"caData": null, "insecure": true}}),
+        ),
+        (
+            json!({"bearerToken": token, "tlsClientConfig": {"serverName": "other.example"}}),
+            "other.example",
+            json!({"bearerToken": token, "tlsClientConfig": {"serverName": "kubernetes.default.svc"}}),
+        ),
+        (exec("false".into()), "plugin \"false\" failed", exec(plugin(&t, "token", &json!({"token": token})))),
+        (
+            exec(plugin(&t, "garbled", &json!("hunter2"))),
+            "did not print an ExecCredential",
+            exec(plugin(&t, "certificate", &json!({"clientCertificateData": certificate, "clientKeyData": key}))),
+        ),
+        (
+            json!({"execProviderConfig": {"command": "not-installed", "installHint": "see the wiki"}}),
+            "see the wiki",
+            json!({"awsAuthConfig": {"clusterName": "edge", "roleARN": "arn:aws:iam::1:role/deploy"}}),
+        ),
+        (json!({"tlsClientConfig": "hunter2"}), "wrong type", json!({"bearerToken": token, "proxyUrl": proxy})),
+    ];
+    for (mistake, complaint, repair) in mistakes_and_repairs {
+        rotate(mistake);
+        let message = t.reports("Application", "app", "ComparisonError", complaint);
+        assert!(!message.contains("hunter2") && !message.contains(&token), "{message}");
+        rotate(repair);
+        t.synced("app");
+    }
+    assert_eq!(calls(&t, "token"), "edge a b\n");
+    assert_eq!(
+        calls(&t, "aws"),
+        " eks get-token --output=json --cluster-name=edge --role-arn=arn:aws:iam::1:role/deploy\n"
+    );
+    assert!(tunnelled.try_recv().unwrap().starts_with(&format!("CONNECT {}", edge.server.replace("https://", ""))));
+    assert_eq!(edge.get("ConfigMap", &t.target, "one"), deployed);
+    assert!(!controller.log().contains("hunter2") && !controller.log().contains(&token));
+}
+
+/// The API server has dropped basic authentication, so a front stands in for the proxies that still take it.
+#[test]
+fn a_password_is_sent_and_a_plugin_is_asked_again_when_its_token_is_revoked() {
+    let t = Bed::start(&["--app-resync=3600"]);
+    let front = Front::of(&t);
+    let require = |expected: &'static str| {
+        front.set(move |request| {
+            request.headers().get("authorization").is_none_or(|sent| sent != expected).then_some(Fault::Refuse(401))
+        });
+    };
+    require("Basic bWU6c2VzYW1l");
+    t.apply(&front.secret(&json!({"username": "me", "password": "sesame"})));
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("one", json!({"v": "1"}))]))]);
+    t.apply(&merged(t.application("app", &repo, "app"), json!({"spec": {"destination": {"server": front.url}}})));
+    t.synced("app");
+
+    require("Bearer first");
+    t.apply(
+        &front.secret(&json!({"execProviderConfig": {"command": plugin(&t, "token", &json!({"token": "first"}))}})),
+    );
+    until("the plugin has run", || !calls(&t, "token").is_empty());
+    t.rests();
+    let lists = || t.reads().iter().filter(|request| request.uri.starts_with("/api/v1/configmaps")).count();
+    let listed = lists();
+    plugin(&t, "token", &json!({"token": "second"}));
+    require("Bearer second");
+    t.hub.patch("ConfigMap", &t.target, "one", json!({"data": {"v": "drifted"}}));
+    until_eq(|| t.live("ConfigMap", "one")["data"]["v"].clone(), "1");
+    assert_eq!(lists(), listed, "the watch goes on from where it was");
+}

@@ -1,0 +1,110 @@
+//! `/api/webhook`. Polls are an hour apart here, so only a delivery can explain a change.
+
+use std::sync::Arc;
+
+use data_encoding::HEXLOWER;
+use parking_lot::Mutex;
+use ring::hmac;
+
+use crate::harness::*;
+
+struct Hook {
+    url: String,
+    controller: Controller,
+}
+
+impl Hook {
+    fn start(t: &Bed, flags: &[&str]) -> Self {
+        let address = format!("127.0.0.1:{}", free_port());
+        let command = t.controller_command(&["--app-resync=3600", "--webhook-addr", &address]);
+        let controller = t.spawn(command.args(flags));
+        until_eq(|| controller.get("/readyz").0, 200);
+        Self { url: format!("http://{address}/api/webhook"), controller }
+    }
+
+    fn deliver(&self, headers: &[(&str, &str)], body: &Value) -> u16 {
+        fetch("POST", &self.url, headers, body.to_string()).0
+    }
+}
+
+fn signature(secret: &str, body: &Value) -> String {
+    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
+    HEXLOWER.encode(hmac::sign(&key, body.to_string().as_bytes()).as_ref())
+}
+
+/// A set over the repository's folders. The closure commits a change to `a` and a new folder.
+fn fleet(t: &Bed) -> (Repo, impl Fn(&Repo, &str) -> String) {
+    let file = |name: &str, value: &str| yaml(&[config_map(name, json!({"v": value}))]);
+    let repo = Repo::with(&[("a/all.yaml", &file("a", ""))]);
+    let folders = json!({"git": {"repoURL": repo.url, "revision": "main", "directories": [{"path": "*"}]}});
+    t.apply(&application_set("fleet", &[folders], &t.application("{{path}}", &repo, "{{path}}")));
+    t.synced("a");
+    (repo, move |repo: &Repo, name: &str| {
+        repo.commit(&[("a/all.yaml", &file("a", name)), (&format!("{name}/all.yaml"), &file(name, ""))])
+    })
+}
+
+#[test]
+fn a_push_from_each_provider_refreshes_sets_and_applications_only_with_the_right_secret() {
+    let t = Bed::new();
+    t.settings(json!({"webhook.maxPayloadSizeMB": "1"}));
+    let secrets = json!({"webhook.github.secret": "octo", "webhook.gitlab.secret": "$hooks:gitlab", "webhook.gogs.secret": "tea"});
+    t.apply(&object("v1", "Secret", "argocd-secret", json!({"stringData": secrets})));
+    let metadata = json!({"labels": {"app.kubernetes.io/part-of": "argocd"}});
+    t.apply(&object("v1", "Secret", "hooks", json!({"metadata": metadata, "stringData": {"gitlab": "fox"}})));
+    let hook = Hook::start(&t, &[]);
+    let (repo, change) = fleet(&t);
+    let page = repo.url.trim_end_matches(".git");
+    let (push, gitlab_push) = (json!({"repository": {"html_url": page}}), json!({"project": {"web_url": page}}));
+    let github = |secret| {
+        let signature = format!("sha256={}", signature(secret, &push));
+        hook.deliver(&[("X-GitHub-Event", "push"), ("X-Hub-Signature-256", &signature)], &push)
+    };
+    let gitea =
+        |secret| hook.deliver(&[("X-Gitea-Event", "push"), ("X-Gitea-Signature", &signature(secret, &push))], &push);
+    let gitlab = |secret| hook.deliver(&[("X-Gitlab-Event", "Push Hook"), ("X-Gitlab-Token", secret)], &gitlab_push);
+
+    let asked = repo.requests();
+    assert_eq!([github("tea"), gitea("fox"), gitlab("$hooks:gitlab")], [401; 3]);
+    assert_eq!(hook.deliver(&[("X-GitHub-Event", "push")], &push), 401);
+    assert_eq!(hook.deliver(&[], &push), 400);
+    assert_eq!(hook.deliver(&[("X-Gitlab-Event", "Push Hook"), ("X-Gitlab-Token", "fox")], &json!("x")), 400);
+    assert_eq!(hook.deliver(&[("X-GitHub-Event", "push")], &json!("x".repeat(1 << 20))), 413);
+    assert_eq!(repo.requests(), asked);
+
+    let deliveries: [(_, &dyn Fn() -> u16); 3] =
+        [("b", &|| github("octo")), ("c", &|| gitea("tea")), ("d", &|| gitlab("fox"))];
+    for (name, deliver) in deliveries {
+        let commit = change(&repo, name);
+        assert_eq!(deliver(), 200);
+        t.synced_at("a", &commit);
+        t.synced(name);
+    }
+    assert!(!hook.controller.log().contains("octo"));
+}
+
+#[test]
+fn a_standby_passes_pushes_and_pull_requests_on_to_the_leader() {
+    let t = Bed::start(&["--app-resync=3600", "--enable-leader-election"]);
+    let (repo, change) = fleet(&t);
+    let open = Arc::new(Mutex::new(Vec::new()));
+    let served = open.clone();
+    let forge = Mock::serve(move |_| Response::json(&served.lock().clone().into()));
+    let requests = json!({"pullRequest": {"github": {"owner": "shop", "repo": "web", "api": forge.url}, "requeueAfterSeconds": 3600}});
+    let idle = merged(t.application("pr-{{number}}", &repo, "a"), json!({"spec": {"syncPolicy": null}}));
+    t.apply(&application_set("previews", &[requests], &idle));
+    until("the set has asked", || !forge.requests().is_empty());
+    let standby = Hook::start(&t, &["--enable-leader-election"]);
+
+    let commit = change(&repo, "b");
+    let push = json!({"repository": {"clone_url": repo.url}});
+    assert_eq!(standby.deliver(&[("X-GitHub-Event", "push")], &push), 200);
+    t.synced_at("a", &commit);
+    let branch = |name| json!({"ref": name, "sha": commit});
+    open.lock().push(
+        json!({"number": 7, "title": "", "head": branch("topic"), "base": branch("main"), "user": {"login": "me"}}),
+    );
+    let opened = json!({"action": "opened", "repository": {"name": "web", "owner": {"login": "shop"}}});
+    assert_eq!(standby.deliver(&[("X-GitHub-Event", "pull_request")], &opened), 200);
+    until_eq(|| t.apps(), ["a", "b", "pr-7"]);
+}
