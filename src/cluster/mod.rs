@@ -27,6 +27,7 @@ use serde_json::Value;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::api::{Api, RawObject};
+use crate::settings::Settings;
 pub use appset_crds::names::LOCAL_SERVER;
 pub use change::Change;
 use connection::Connection;
@@ -91,11 +92,6 @@ impl Cluster {
         Ok(self.discovery.catalogue().await?.api_versions.clone())
     }
 
-    /// Every kind that can be watched, at its preferred version.
-    pub async fn all_kinds(&self) -> Result<Vec<Kind>, Error> {
-        Ok(self.discovery.catalogue().await?.watchable.clone())
-    }
-
     /// Where a kind is served, if it is. An empty `version` means the preferred one.
     pub async fn kind(&self, group: &str, version: &str, kind: &str) -> Result<Option<Kind>, Error> {
         self.discovery.kind(group, version, kind).await
@@ -121,6 +117,18 @@ impl Cluster {
     /// A kind that is not served yet is no error: `instance` is woken when it is.
     pub async fn watch(&self, instance: &str, kinds: &[Gvk]) -> Result<(), Error> {
         self.index.watch(instance, kinds).await
+    }
+
+    /// Also watches every namespaced kind that the settings do not exclude, so that [`Cluster::untracked_in`]
+    /// sees them all, until `instance` is released. A kind that cannot be watched is left out.
+    pub async fn watch_everything(&self, instance: &str, settings: &Settings) -> Result<(), Error> {
+        let catalogue = self.discovery.catalogue().await?;
+        let kinds = catalogue.watchable.iter().filter(|kind| kind.namespaced).map(|kind| &kind.endpoint);
+        // Endpoints belong to their Service, though no reference says so.
+        let kinds = kinds.filter(|at| at.kind != "Endpoints" && !settings.excludes(&at.group, &at.kind, &self.server));
+        let kinds = kinds.map(|at| Gvk { group: at.group.clone(), version: at.version.clone(), kind: at.kind.clone() });
+        self.index.survey(instance, &kinds.collect::<Vec<_>>()).await;
+        Ok(())
     }
 
     /// An object at `version`, or at any if that is empty. `instance` is woken when the answer changes.

@@ -93,11 +93,6 @@ impl Clusters {
         self.0.known.read().by_server.values().cloned().collect()
     }
 
-    /// The cluster with exactly this URL.
-    pub fn get(&self, server: &str) -> Option<Arc<Cluster>> {
-        self.0.known.read().by_server.get(server).cloned()
-    }
-
     /// The cluster that a destination names.
     pub fn resolve(&self, destination: &ApplicationDestination) -> Result<Arc<Cluster>, Error> {
         let known = self.0.known.read();

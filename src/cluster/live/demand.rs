@@ -18,6 +18,9 @@ const LINGER: Duration = Duration::from_secs(5);
 const DISAGREEMENTS: u32 = 4;
 const LONGEST_POLL: Duration = Duration::from_secs(30);
 
+/// The user that stands for all who look for orphans. No instance has this name.
+const SURVEY: &str = "";
+
 /// One kind in use.
 #[derive(Default)]
 pub(super) struct Watched {
@@ -43,7 +46,13 @@ impl Placements {
         let index = self.0.lock().remove(instance);
         if let Some(index) = index.as_ref().and_then(Weak::upgrade) {
             index.declare(&instance.into(), Vec::new());
-            index.demand.lock().users.remove(instance);
+            let mut demand = index.demand.lock();
+            demand.users.remove(instance);
+            let survey_is_over = demand.surveyors.remove(instance) && demand.surveyors.is_empty();
+            drop(demand);
+            if survey_is_over {
+                index.declare(&SURVEY.into(), Vec::new());
+            }
             index.shared.interest.lock().remove(instance);
         }
     }
@@ -60,11 +69,21 @@ impl Placements {
 impl Index {
     pub async fn watch(self: &Arc<Self>, instance: &str, kinds: &[Gvk]) -> Result<(), Error> {
         let instance = Arc::from(instance);
+        self.placements.place(&instance, self);
+        self.require(&instance, kinds).await
+    }
+
+    pub async fn survey(self: &Arc<Self>, instance: &str, kinds: &[Gvk]) {
+        self.demand.lock().surveyors.insert(instance.to_owned());
+        // The feeds log their own failures, and a warning about orphans is not worth failing a pass for.
+        let _ = self.require(&SURVEY.into(), kinds).await;
+    }
+
+    async fn require(self: &Arc<Self>, instance: &Arc<str>, kinds: &[Gvk]) -> Result<(), Error> {
         // One watch serves all versions of a kind; the first that is named is the one watched.
         let kinds: BTreeMap<GroupKind, &Gvk> =
             kinds.iter().rev().map(|gvk| ((gvk.group.clone(), gvk.kind.clone()), gvk)).collect();
-        self.placements.place(&instance, self);
-        self.declare(&instance, kinds.keys().cloned().collect());
+        self.declare(instance, kinds.keys().cloned().collect());
         let waits = kinds.iter().map(|(group_kind, gvk)| self.listed(group_kind, gvk));
         futures::future::join_all(waits).await.into_iter().collect()
     }

@@ -15,7 +15,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use appset_sync::ResourceKey;
@@ -56,6 +56,8 @@ pub(super) struct Index {
 struct Demand {
     kinds: HashMap<GroupKind, Watched>,
     users: HashMap<Arc<str>, Vec<GroupKind>>,
+    /// The instances that look for orphans. They share one entry in `users`.
+    surveyors: HashSet<String>,
 }
 
 /// What the index's tasks need. They do not hold the index itself, whose drop ends them.
