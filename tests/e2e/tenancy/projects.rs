@@ -1,0 +1,95 @@
+//! A project's rules as they change, and what adds to them.
+
+use super::*;
+
+#[test]
+fn a_changed_project_admits_and_withdraws_at_once_and_a_refusal_is_visible() {
+    let s = Tenant::new(&[]);
+    s.project(json!({"sourceNamespaces": []}));
+    // A project in the tenant's own namespace counts for nothing.
+    let anything =
+        json!({"sourceNamespaces": ["*"], "sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]});
+    s.t.hub.apply(&s.home, &project("shop", anything));
+    s.t.apply(&s.application("web", "app", json!({})));
+    s.refused("web", "sourceNamespaces");
+    until("a Warning names the rule", || {
+        let events = s.t.hub.list("Event", &s.home);
+        events
+            .iter()
+            .any(|event| event["type"] == "Warning" && event["message"].to_string().contains("sourceNamespaces"))
+    });
+    until("a metric names the rule", || s.t.controller().get("/metrics").1.contains(r#"rule="sourceNamespaces""#));
+    assert!(s.get("ConfigMap", "one").is_null());
+
+    s.project(json!({}));
+    s.exists("ConfigMap", "one");
+    let id = &s.get("ConfigMap", "one")["metadata"]["annotations"]["argocd.argoproj.io/tracking-id"];
+    assert_eq!(*id, format!("{0}_web:/ConfigMap:{0}/one", s.home));
+
+    s.project(json!({"sourceRepos": []}));
+    s.refused("web", "sourceRepos");
+    s.t.hub.delete("ConfigMap", &s.home, "one");
+    holds("it is not healed", || s.get("ConfigMap", "one").is_null());
+}
+
+#[test]
+fn applications_whose_joined_names_look_alike_stay_apart() {
+    let s = Tenant::new(&[]);
+    s.project(json!({"sourceNamespaces": [format!("{}*", s.home)]}));
+    s.repo.commit(&[("other/all.yaml", &yaml(&[plain("two")]))]);
+    let longer = format!("{}-a", s.home);
+    s.t.apply(&namespace(&longer));
+    let apps = [(&s.home, "a-b", "app", "one"), (&longer, "b", "other", "two")];
+    for (namespace, name, path, own) in apps {
+        s.t.apply(&placed(s.application(name, path, json!({})), namespace));
+        s.exists("ConfigMap", own);
+    }
+    for (namespace, name, _, own) in apps {
+        let resources = || s.t.hub.get("Application", namespace, name)["status"]["resources"].clone();
+        until_eq(|| items(&resources()).iter().map(|entry| entry["name"].clone()).collect::<Vec<_>>(), [own]);
+    }
+}
+
+#[test]
+fn a_global_projects_window_holds_an_automatic_sync_until_it_is_lifted() {
+    let s = Tenant::new(&[]);
+    let rule = json!([{"projectName": "everyone", "labelSelector": {}}]);
+    s.t.settings(json!({"globalProjects": rule.to_string()}));
+    s.t.apply(&s.application("web", "app", json!({"syncPolicy": {"automated": {"enabled": false}}})));
+    s.says("Application", "web", "global project everyone does not exist");
+
+    let window = json!({"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["*"]});
+    s.t.apply(&project("everyone", json!({"syncWindows": [window]})));
+    s.says("Application", "web", "OutOfSync");
+    s.t.apply(&s.application("web", "app", json!({})));
+    holds("nothing is applied", || s.get("ConfigMap", "one").is_null());
+    s.t.apply(&project("everyone", json!({"syncWindows": []})));
+    s.exists("ConfigMap", "one");
+}
+
+#[test]
+fn secrets_that_name_the_project_add_their_repository_and_cluster() {
+    let s = Tenant::new(&[]);
+    s.project(json!({"sourceRepos": [], "destinations": []}));
+    s.t.apply(&s.application("web", "app", json!({})));
+    s.refused("web", "sourceRepos");
+    s.t.apply(&argo_secret("repository", "repo", json!({"url": s.repo.url, "project": "shop"})));
+    s.refused("web", "destinations");
+    s.t.apply(&argo_secret("cluster", "local", json!({"name": "local", "server": IN_CLUSTER, "project": "shop"})));
+    s.exists("ConfigMap", "one");
+    s.t.delete("Secret", "repo");
+    s.refused("web", "sourceRepos");
+}
+
+#[test]
+fn a_project_with_the_finalizer_outlives_its_applications() {
+    let s = Tenant::new(&[]);
+    s.t.patch("AppProject", "shop", json!({"metadata": {"finalizers": [FINALIZER]}}));
+    s.t.apply(&s.application("web", "app", json!({})));
+    s.t.apply(&placed(s.application("outsider", "app", json!({})), &s.bank));
+    s.exists("ConfigMap", "one");
+    s.t.delete("AppProject", "shop");
+    holds("the project stays", || !s.t.get("AppProject", "shop").is_null());
+    s.t.hub.delete("Application", &s.home, "web");
+    until("the project is gone", || s.t.get("AppProject", "shop").is_null());
+}
