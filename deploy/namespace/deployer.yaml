@@ -1,4 +1,4 @@
-# Copy these two into every other namespace that appset is to deploy to, and list it in cluster.yaml.
+# To deploy to another namespace, list it in cluster.yaml and copy these two into it, giving the subject its namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: appset-deployer}
@@ -12,4 +12,4 @@ kind: RoleBinding
 metadata: {name: appset-deployer}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: appset-deployer}
 subjects:
-  - {kind: ServiceAccount, name: appset, namespace: argocd}
+  - {kind: ServiceAccount, name: appset}

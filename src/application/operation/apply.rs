@@ -1,15 +1,20 @@
 //! Brings one object to its manifest, with the requests that kubectl would send.
 
+use std::time::Duration;
+
 use appset_sync::merge::{self, FIELD_MANAGER, LAST_APPLIED, PatchType};
 use appset_sync::{ResourceKey, object};
 use serde_json::Value;
 
+use super::check::is_premature;
 use super::method::{Method, Verb};
 use super::ownership;
 use super::writer::{Mode, TRIES, WriteError, Writer};
 use crate::api::{ApiError, Endpoint, Patch, Propagation, RawObject, WriteOptions};
+use crate::application::compare;
 
 const INVALID: Option<u16> = Some(422);
+const SETTLING: Duration = Duration::from_millis(500);
 
 /// A manifest and how to write it.
 #[derive(Clone, Copy)]
@@ -62,6 +67,13 @@ impl Writer<'_> {
             let stale = |e: &ApiError| e.is_conflict() || e.is_already_exists() || e.is_not_found() && live.is_some();
             match request.send(live).await {
                 Err(WriteError::Api(error)) if stale(&error) && tries < TRIES => tries += 1,
+                // Kubernetes takes a moment to give a new namespace its ServiceAccount, and a new quota its status.
+                Err(WriteError::Api(error))
+                    if mode == Mode::Real && error.code() == Some(403) && is_premature(&error) && tries < TRIES =>
+                {
+                    tries += 1;
+                    tokio::time::sleep(SETTLING).await;
+                }
                 outcome => return outcome,
             }
             reread = Some(request.read().await?);
@@ -98,7 +110,7 @@ impl Request<'_> {
     }
 
     async fn client_side(&self, live: &Value) -> Result<Applied, WriteError> {
-        let schemas = self.writer.target.cluster.schemas(&self.endpoint.group, &self.endpoint.version).await?;
+        let schemas = compare::schemas(self.writer.target, &self.key, &self.endpoint.version, false).await?;
         let Some(patch) = merge::apply_patch(&self.desired, live, &schemas) else {
             return Ok(Applied::Done(live.clone(), "unchanged"));
         };
@@ -148,7 +160,7 @@ impl Request<'_> {
             return Ok(Applied::Lingering(live.clone()));
         }
         match self.post(Mode::DryRun).await {
-            Err(error) if !is_about_predecessor(&error) && !super::check::is_premature(&error) => Err(error.into()),
+            Err(error) if !is_about_predecessor(&error) && !is_premature(&error) => Err(error.into()),
             _ if self.mode != Mode::Real => Ok(Applied::Done(live.clone(), "replaced")),
             _ => match self.writer.delete(live, Propagation::Background, Mode::Real).await? {
                 Some(lingering) => Ok(Applied::Lingering(lingering)),

@@ -1,0 +1,133 @@
+//! The server checks a sync before it changes anything.
+
+use super::*;
+
+/// Refuses every write to an object named `bad` in the destination namespace, and quotes its data.
+fn forbid_bad(t: &Bed) {
+    let version = "admissionregistration.k8s.io/v1";
+    let rule =
+        json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"], "resources": ["*"]});
+    let spec = json!({
+        "matchConstraints": {
+            "resourceRules": [rule],
+            "namespaceSelector": {"matchExpressions": [
+                {"key": "kubernetes.io/metadata.name", "operator": "In", "values": [t.id, t.target]},
+            ]},
+        },
+        "validations": [{
+            "expression": "object.metadata.name != 'bad'",
+            "messageExpression": "'against the rules: ' + object.data.v",
+            "message": "against the rules",
+        }],
+    });
+    t.hub.apply("", &object(version, "ValidatingAdmissionPolicy", &t.id, json!({"spec": spec})));
+    let binding = json!({"spec": {"policyName": t.id, "validationActions": ["Deny"]}});
+    t.hub.apply("", &object(version, "ValidatingAdmissionPolicyBinding", &t.id, binding));
+    until("the policy is in force", || t.hub.try_apply(&t.id, &plain("bad")).is_err());
+}
+
+fn widgets(t: &Bed, fields: Value) -> Value {
+    let spec = json!({"type": "object", "properties": fields});
+    let schema = json!({"openAPIV3Schema": {"type": "object", "properties": {"spec": spec}}});
+    let spec = json!({
+        "group": format!("{}.example.com", t.id),
+        "scope": "Namespaced",
+        "names": {"plural": "widgets", "kind": "Widget"},
+        "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+    });
+    let name = format!("widgets.{}.example.com", t.id);
+    object("apiextensions.k8s.io/v1", "CustomResourceDefinition", &name, json!({"spec": spec}))
+}
+
+fn widget(t: &Bed, spec: Value) -> Value {
+    object(&format!("{}.example.com/v1", t.id), "Widget", "w", json!({"spec": spec}))
+}
+
+#[test]
+fn a_refusal_in_any_wave_stops_the_sync_whole_and_shows_no_secret() {
+    let secret = object("v1", "Secret", "bad", json!({"stringData": {"v": "correct horse"}}));
+    let m = Manual::new(&[hook("PreSync", job("first")), plain("good"), in_wave(3, secret)]);
+    forbid_bad(&m.t);
+    for options in [&[][..], &["ServerSideApply=true"]] {
+        let message = m.fails(options);
+        assert!(message.contains("(dry run)") && message.contains("against the rules"), "{message}");
+        assert!(message.contains("DryRun=per-wave"), "{message}");
+        assert_eq!([present(&m.t, "ConfigMap"), present(&m.t, "Job")], [[""; 0]; 2]);
+    }
+    let told = format!("{} {:?} {}", m.t.app("app"), m.t.events("app"), m.t.controller().log());
+    assert!(!told.contains("correct horse") && !told.contains("Y29ycmVjdCBob3JzZQ"), "{told}");
+
+    m.commit(&[plain("good"), in_wave(1, plain("bad"))]);
+    m.fails(&["DryRun=per-wave"]);
+    assert_eq!(present(&m.t, "ConfigMap"), ["good"]);
+}
+
+#[test]
+fn what_needs_a_crd_of_the_same_sync_is_checked_as_soon_as_that_is_served() {
+    let m = Manual::new(&[]);
+    let (t, size) = (&m.t, json!({"size": {"type": "integer"}}));
+    let live = || t.live(&format!("Widget.{}.example.com", t.id), "w")["spec"].clone();
+    m.commit(&[widget(t, json!({"size": 1})), plain("one")]);
+    assert!(m.fails(&[]).contains("Make sure its CRD is installed"));
+
+    assert_eq!(present(t, "ConfigMap"), [""; 0]);
+    assert!(m.fails(&["SkipDryRunOnMissingResource=true"]).contains("failed to apply"));
+    t.hub.delete("ConfigMap", &t.target, "one");
+
+    m.commit(&[widget(t, json!({"size": "large"})), plain("one"), in_wave(2, widgets(t, size.clone()))]);
+    assert!(m.fails(&[]).contains("spec.size"));
+    assert_eq!(present(t, "ConfigMap"), [""; 0]);
+
+    m.commit(&[widget(t, json!({"size": 1})), widgets(t, size.clone())]);
+    m.sync(&[]);
+    let wider = widgets(t, merged(size, json!({"colour": {"type": "string"}})));
+    m.commit(&[widget(t, json!({"size": 1, "colour": "red"})), wider]);
+    m.sync(&[]);
+    assert_eq!(live(), json!({"size": 1, "colour": "red"}));
+}
+
+#[test]
+fn what_only_lacks_something_that_the_sync_brings_is_left_to_the_real_apply() {
+    let m = Manual::new(&[]);
+    let spec = json!({"serviceAccountName": "runner", "containers": [{"name": "main", "image": "example.com/a"}]});
+    let pod = object("v1", "Pod", "pod", json!({"spec": spec}));
+    let elsewhere = format!("{}-other", m.t.id);
+    let abroad = merged(plain("abroad"), json!({"metadata": {"namespace": elsewhere}}));
+    m.commit(&[in_wave(1, pod), object("v1", "ServiceAccount", "runner", json!({})), abroad, namespace(&elsewhere)]);
+    m.sync(&[]);
+    assert_eq!(present(&m.t, "Pod"), ["pod"]);
+    assert_eq!(m.t.hub.get("ConfigMap", &elsewhere, "abroad")["data"]["v"], "1");
+}
+
+#[test]
+fn a_dry_run_operation_reports_every_task_and_changes_nothing() {
+    let m = Manual::new(&[plain("old")]);
+    let rehearsal = json!({"sync": {"dryRun": true, "prune": true, "syncOptions": ["CreateNamespace=true"]}});
+    m.request(rehearsal.clone());
+    m.ends("Succeeded");
+    assert!(m.t.hub.get("Namespace", "", &m.t.target).is_null());
+
+    m.sync(&[]);
+    m.commit(&[plain("new"), hook("PreSync", job("check"))]);
+    m.request(rehearsal);
+    m.ends("Succeeded");
+    let messages = ["old", "new", "check"].map(|name| m.result(name, "message"));
+    assert_eq!(messages, ["pruned (dry run)", "configmap/new created (dry run)", "job.batch/check created (dry run)"]);
+    assert_eq!((present(&m.t, "ConfigMap"), present(&m.t, "Job").len()), (vec!["old".to_owned()], 0));
+    assert_eq!(items(&m.t.app("app")["status"]["history"]).len(), 1);
+}
+
+#[test]
+fn an_object_that_is_valid_only_after_a_prune_is_checked_after_it_on_request() {
+    let service = |name: &str, port: &Value| {
+        object("v1", "Service", name, json!({"spec": {"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]}}))
+    };
+    let m = Manual::new(&[service("old", &Value::Null)]);
+    m.sync(&[]);
+    m.commit(&[service("new", &m.t.live("Service", "old")["spec"]["ports"][0]["nodePort"])]);
+    let message = m.fails(&[]);
+    assert!(message.contains("already allocated") && message.contains("DryRun=per-wave"), "{message}");
+    assert_eq!(present(&m.t, "Service"), ["old"]);
+    m.sync(&["DryRun=per-wave", "PrunePropagationPolicy=background"]);
+    assert_eq!(present(&m.t, "Service"), ["new"]);
+}
