@@ -133,6 +133,7 @@ impl Cluster {
 
     /// An object at `version`, or at any if that is empty. `instance` is woken when the answer changes.
     pub async fn get(&self, instance: &str, key: &ResourceKey, version: &str) -> Result<Option<Arc<Live>>, Error> {
+        self.manages(key)?;
         self.index.get(instance, key, version).await
     }
 

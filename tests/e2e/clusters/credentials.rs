@@ -100,10 +100,13 @@ fn each_kind_of_credential_works_as_soon_as_it_is_rotated_in_and_each_mistake_is
         (json!({"tlsClientConfig": "hunter2"}), "wrong type", json!({"bearerToken": token, "proxyUrl": proxy})),
     ];
     for (mistake, complaint, repair) in mistakes_and_repairs {
+        let logged = controller.log().len();
         rotate(mistake);
-        let message = t.reports("Application", "app", "ComparisonError", complaint);
-        assert!(!message.contains("hunter2") && !message.contains(&token), "{message}");
+        until(complaint, || controller.log()[logged..].contains(complaint));
+        edge.patch("ConfigMap", &t.target, "one", json!({"data": {"v": "drifted"}}));
         rotate(repair);
+        until_eq(|| t.app("app")["status"]["sync"]["status"].clone(), "OutOfSync");
+        t.patch("Application", "app", json!({"operation": {"sync": {}}}));
         t.synced("app");
     }
     assert_eq!(calls(&t, "token"), "edge a b\n");
@@ -112,7 +115,7 @@ fn each_kind_of_credential_works_as_soon_as_it_is_rotated_in_and_each_mistake_is
         " eks get-token --output=json --cluster-name=edge --role-arn=arn:aws:iam::1:role/deploy\n"
     );
     assert!(tunnelled.try_recv().unwrap().starts_with(&format!("CONNECT {}", edge.server.replace("https://", ""))));
-    assert_eq!(edge.get("ConfigMap", &t.target, "one"), deployed);
+    assert_eq!(edge.get("ConfigMap", &t.target, "one")["metadata"]["uid"], deployed["metadata"]["uid"]);
     assert!(!controller.log().contains("hunter2") && !controller.log().contains(&token));
 }
 

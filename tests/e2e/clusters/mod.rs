@@ -56,6 +56,8 @@ fn a_cluster_is_read_once_per_kind_and_watched_only_while_it_is_used() {
     names.iter().for_each(|name| drop(t.synced(name)));
     let reads = t.requests_to(&edge).into_iter().filter(|request| matches!(&*request.verb, "get" | "list"));
     let mut reads: Vec<_> = reads.map(|request| request.uri).collect();
+    // Until its creation has started a watch, each sync looks for the namespace itself.
+    reads.retain(|uri| !uri.ends_with(&t.target));
     reads.sort();
     assert!(reads.windows(2).all(|pair| pair[0] != pair[1]), "{reads:#?}");
     assert!(reads.iter().filter(|uri| uri.contains("/configmaps")).all(|uri| uri.contains("limit=")), "{reads:#?}");
