@@ -18,7 +18,7 @@ use super::{Controllers, Running};
 use crate::api::ObjectName;
 use crate::context::Context;
 use page::Page;
-pub use passes::{application_pass, queue, set_pass};
+pub use passes::{application_pass, depth, queue, set_pass};
 
 /// Flags for the labels that metrics carry.
 #[derive(Clone, Debug, Default, clap::Args)]

@@ -42,7 +42,12 @@ pub fn set_pass(set: &ObjectName, took: Duration) {
 /// Reports a queue's depth from now on.
 pub fn queue<K: Clone + Eq + Hash + Send + Sync + 'static>(name: &'static str, queue: &Queue<K>) {
     let queue = queue.clone();
-    QUEUES.lock().insert(name, Box::new(move || queue.depth()));
+    depth(name, move || queue.depth());
+}
+
+/// Likewise, for work that waits elsewhere than in a [`Queue`].
+pub fn depth(name: &'static str, waiting: impl Fn() -> usize + Send + 'static) {
+    QUEUES.lock().insert(name, Box::new(waiting));
 }
 
 pub(super) fn report(page: &mut Page, registry: &mut Registry) {

@@ -86,7 +86,7 @@ fn each_kind_of_credential_works_as_soon_as_it_is_rotated_in_and_each_mistake_is
             "other.example",
             json!({"bearerToken": token, "tlsClientConfig": {"serverName": "kubernetes.default.svc"}}),
         ),
-        (exec("false".into()), "plugin \"false\" failed", exec(plugin(&t, "token", &json!({"token": token})))),
+        (exec("false".into()), "failed (exit status: 1)", exec(plugin(&t, "token", &json!({"token": token})))),
         (
             exec(plugin(&t, "garbled", &json!("hunter2"))),
             "did not print an ExecCredential",

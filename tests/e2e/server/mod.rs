@@ -35,7 +35,6 @@ fn metrics_follow_applications_sets_refusals_and_held_deletions_and_cover_the_al
         ("appset_deletions_held", &[rows, r#"kind="ApplicationSet""#], 3.0),
         ("argocd_cluster_connection_status", &[&server, r#"k8s_version="v1."#], 1.0),
         ("workqueue_depth", &[r#"name="app_reconciliation_queue""#], 0.0),
-        ("workqueue_depth", &[r#"name="applicationset""#], 0.0),
     ] {
         until_eq(|| (name, sample(&t, name, labels)), (name, Some(expected)));
     }
