@@ -244,14 +244,24 @@ impl Controller {
         if let Some(delay) = Box::pin(pass::run(&self, object, &mut memo)).await {
             self.passes.add_after(name.clone(), delay);
         }
-        self.claims.settle(&name, started);
         metrics::application_pass(&name.namespace, memo.server.as_deref().unwrap_or_default(), started.elapsed());
 
         let mut memos = self.memos.lock();
         if hub.applications.get(&name).is_none_or(|object| object.version > memo.seen) {
             self.passes.add(name.clone());
         }
-        memos.insert(name, Entry { running: false, memo });
+        memos.insert(name.clone(), Entry { running: false, memo });
+        self.claims.settle(&name, started);
+    }
+
+    /// The Applications of a cluster whose last pass failed or was refused, in order.
+    pub fn failing_on(&self, server: &String) -> Vec<ObjectName> {
+        let memos = self.memos.lock();
+        let fails = |memo: &Memo| memo.server.as_ref() == Some(server) && (memo.failures > 0 || memo.project.is_none());
+        let mut names: Vec<_> =
+            memos.iter().filter(|(_, entry)| fails(&entry.memo)).map(|(name, _)| name.clone()).collect();
+        names.sort();
+        names
     }
 
     /// Lets go of all that is kept for an Application that is gone, or is not this replica's.

@@ -3,48 +3,95 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use appset_crds::Application;
+use appset_crds::{Application, SyncStatusCode};
+use jiff::{SignedDuration, Timestamp};
 
 use super::{Pass, RECHECK};
-use crate::api::{self, RawObject};
+use crate::api::{self, ObjectName, RawObject};
+use crate::application::controller::Controller;
 use crate::application::operation::Progress;
 use crate::application::{SaveError, WAITING_FOR_DEPENDENCIES, deletion};
 use crate::guard;
 
 /// One change deletes and creates Applications one by one. This is the time for the rest of it to arrive.
 const REST_OF_THE_CHANGE: Duration = Duration::from_secs(3);
+/// An Application that was created this close to another's deletion may be that one under a new name.
+const SAME_CHANGE: SignedDuration = SignedDuration::from_secs(30);
+const SUCCESSOR_RECHECK: Duration = Duration::from_secs(3);
 
 impl Pass<'_> {
     pub(super) async fn remove(&mut self, object: Arc<RawObject>, app: Application) -> Result<(), SaveError> {
         let controller = self.controller;
-        let (context, name) = (&*controller.context, &object.name);
         let mut draft = self.draft(object.clone(), &app);
+        controller.claims.withdraw(&object.name);
 
-        let (going_first, has_dependents) = {
-            let graph = controller.dependencies.lock();
-            let is_deleting = |other: &&_| context.hub.applications.get(other).is_some_and(|other| other.deleting);
-            // In a cycle nobody can go first.
-            let first = graph.needed_by(name).filter(is_deleting).filter(|other| graph.chain(name, other).is_none());
-            (first.map(ToString::to_string).collect::<Vec<_>>(), graph.needed_by(name).next().is_some())
-        };
-        let waiting = (!going_first.is_empty())
-            .then(|| format!("waiting for the deletion of its dependents: {}", guard::some_of(&going_first, 20, ", ")));
-        draft.set_condition(WAITING_FOR_DEPENDENCIES, waiting);
-
-        // A parent prunes a renamed child before it creates the successor.
-        let has_parent = context.settings.current().tracking.owner(&object.value()).is_some();
-        let age = app.metadata.deletion_timestamp.as_deref().and_then(api::age).unwrap_or(REST_OF_THE_CHANGE);
-        let server = self.memo.server.as_deref();
-        if (has_dependents || has_parent) && age < REST_OF_THE_CHANGE {
-            self.again_in(REST_OF_THE_CHANGE - age);
-        } else if server.is_some_and(|server| !controller.claims.are_known(server, name)) {
-            self.again_in(RECHECK);
-        } else if going_first.is_empty() {
-            let cascade = deletion::finalize(context, &app, &mut draft, &controller.claims);
+        let obstacle = self.dependents_going_first(&object.name).or_else(|| self.unknown_successor(&object, &app));
+        let blocked = obstacle.is_some();
+        draft.set_condition(WAITING_FOR_DEPENDENCIES, obstacle);
+        if let Some(delay) = self.rest_of_the_change(&object, &app) {
+            self.again_in(delay);
+        } else if !blocked {
+            let cascade = deletion::finalize(&controller.context, &app, &mut draft, &controller.claims);
             if let Progress::Waiting(Some(delay)) = Box::pin(cascade).await? {
                 self.again_in(delay);
             }
         }
         self.finish(&app, draft).await
     }
+
+    /// How long to wait until it is known what else the change that deleted this Application does.
+    fn rest_of_the_change(&self, object: &RawObject, app: &Application) -> Option<Duration> {
+        let Controller { context, claims, dependencies, .. } = self.controller;
+        // A parent prunes a renamed child before it creates the successor.
+        let parent = context.settings.current().tracking.owner(&object.value());
+        let parent = parent.and_then(|instance| context.hub.applications.get(&context.hub.application_of(&instance)));
+        let has_relatives = parent.is_some_and(|parent| !parent.deleting)
+            || dependencies.lock().needed_by(&object.name).next().is_some();
+        let age = app.metadata.deletion_timestamp.as_deref().and_then(api::age).unwrap_or(REST_OF_THE_CHANGE);
+        if has_relatives && age < REST_OF_THE_CHANGE {
+            return Some(REST_OF_THE_CHANGE - age);
+        }
+        self.memo.server.as_ref().filter(|server| !claims.are_known(server, &object.name)).map(|_| RECHECK)
+    }
+
+    fn dependents_going_first(&self, name: &ObjectName) -> Option<String> {
+        let (applications, graph) = (&self.controller.context.hub.applications, self.controller.dependencies.lock());
+        let is_deleting = |other: &&_| applications.get(other).is_some_and(|other| other.deleting);
+        // In a cycle nobody can go first.
+        let first = graph.needed_by(name).filter(is_deleting).filter(|other| graph.chain(name, other).is_none());
+        let first: Vec<_> = first.map(ToString::to_string).collect();
+        (!first.is_empty())
+            .then(|| format!("waiting for the deletion of its dependents: {}", guard::some_of(&first, 20, ", ")))
+    }
+
+    /// A rename must not cost the workload just because the successor cannot be rendered yet.
+    fn unknown_successor(&mut self, object: &RawObject, app: &Application) -> Option<String> {
+        let context = &self.controller.context;
+        let tracking = &context.settings.current().tracking;
+        let maker = |object: &RawObject| object.controller.clone().or_else(|| tracking.owner(&object.value()));
+        let (made_by, deleted) = (maker(object)?, time(&app.metadata.deletion_timestamp)?);
+        let may_succeed = |other: &Arc<RawObject>| {
+            let theirs: Application = other.decode().unwrap_or_default();
+            let created = time(&theirs.metadata.creation_timestamp);
+            !other.deleting
+                && theirs.status.sync.status == SyncStatusCode::Unknown
+                && theirs.status.resources.is_empty()
+                && theirs.spec.destination.namespace == app.spec.destination.namespace
+                && created > time(&app.metadata.creation_timestamp)
+                && created.is_some_and(|created| created.duration_since(deleted).abs() <= SAME_CHANGE)
+                && maker(other).as_ref() == Some(&made_by)
+        };
+        let failing =
+            self.controller.failing_on(self.memo.server.as_ref().filter(|_| !app.status.resources.is_empty())?);
+        let successor = failing.iter().filter_map(|name| context.hub.applications.get(name)).find(may_succeed)?;
+        self.again_in(SUCCESSOR_RECHECK);
+        Some(format!(
+            "waiting for {}, which came with the same change and may want these objects, to be compared or deleted",
+            successor.name
+        ))
+    }
+}
+
+fn time(text: &Option<String>) -> Option<Timestamp> {
+    text.as_ref()?.parse().ok()
 }

@@ -91,3 +91,22 @@ fn an_object_that_moves_to_another_application_is_never_deleted() {
     }
     assert_eq!(t.live("ConfigMap", "moving")["metadata"]["uid"], uid);
 }
+
+#[test]
+fn a_rename_whose_successor_cannot_be_rendered_yet_keeps_the_workload() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("old/all.yaml", &colour("red"))]);
+    let publish =
+        |name| t.apply(&application_set("shop", &[list_of(&[name])], &t.application("{{name}}", &repo, "{{name}}")));
+    publish("old");
+    t.synced("old");
+    let uid = t.live("ConfigMap", "one")["metadata"]["uid"].clone();
+    // Creation times have whole seconds, and a successor is younger.
+    holds("it is alone", || t.apps() == ["old"]);
+
+    publish("new");
+    t.reports("Application", "old", "WaitingForDependencies", "/new");
+    t.synced_at("new", &repo.commit(&[("new/all.yaml", &colour("red"))]));
+    until_eq(|| t.apps(), ["new"]);
+    assert_eq!(t.live("ConfigMap", "one")["metadata"]["uid"], uid);
+}
