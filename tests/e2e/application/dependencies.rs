@@ -11,7 +11,7 @@ fn depending(t: &Bed, repo: &Repo, name: &str, on: &str) -> Value {
 
 #[test]
 fn a_dependent_syncs_after_its_dependency_is_healthy_and_is_deleted_before_it() {
-    let t = Bed::start(&["--app-resync=0"]);
+    let t = Bed::start(&["--app-resync=3600"]);
     let slow = merged(config_map("web", json!({})), json!({"metadata": {"finalizers": ["example.com/slow"]}}));
     let repo = Repo::with(&[("database/all.yaml", &yaml(&[job("migrate")])), ("web/all.yaml", &yaml(&[slow]))]);
     t.apply(&depending(&t, &repo, "web", "database"));

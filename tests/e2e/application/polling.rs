@@ -8,7 +8,7 @@ fn colour(colour: &str) -> String {
 
 #[test]
 fn drift_is_healed_by_the_watch_and_a_commit_is_found_by_a_refresh_without_any_poll() {
-    let t = Bed::start(&["--app-resync=0"]);
+    let t = Bed::start(&["--app-resync=3600"]);
     let repo =
         t.deploy("web", &[config_map("one", json!({"colour": "red", "old": "1"})), config_map("two", json!({}))]);
     t.synced("web");

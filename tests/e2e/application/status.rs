@@ -35,7 +35,7 @@ fn a_first_sync_is_recorded_as_argo_cd_records_it_and_then_nothing_is_written() 
 
 #[test]
 fn a_faulty_spec_is_named_and_syncs_once_it_is_mended() {
-    let t = Bed::start(&["--app-resync=0"]);
+    let t = Bed::start(&["--app-resync=3600"]);
     let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("one", json!({}))]))]);
     let good = t.application("web", &repo, "app");
     for (fault, condition_type, text) in [
