@@ -1,0 +1,163 @@
+//! What each Application's first comparison would find.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use appset_crds::{Application, OperationPhase, SyncStatusCode, names};
+use futures::StreamExt;
+
+use super::permissions::{Account, Needs, READ, WRITE};
+use super::report::{Report, Topic, first_few};
+use crate::api::RawObject;
+use crate::application::Target;
+use crate::application::compare::{Comparison, Resource, compare, namespace_metadata_changed};
+use crate::cli::Failure;
+use crate::cluster::{Cluster, LOCAL_SERVER};
+use crate::context::Context;
+use crate::source::Revision;
+
+/// Enough to keep a few clusters and repositories busy while others are slow.
+const AT_ONCE: usize = 16;
+
+struct Examined {
+    target: Target,
+    revisions: Vec<Revision>,
+    comparison: Comparison,
+}
+
+pub(super) async fn check(context: &Context, account: &Account, report: &mut Report) {
+    let since = Instant::now();
+    let mut served = context.hub.applications.list();
+    served.retain(|raw| context.hub.application_namespaces.contains(&raw.name.namespace) && !raw.deleting);
+    report.applications = served.len();
+    let comparisons =
+        served.into_iter().map(async |raw| (format!("Application {}", raw.name), examine(context, raw, since).await));
+    let mut comparisons = futures::stream::iter(comparisons).buffer_unordered(AT_ONCE);
+
+    let mut needs = BTreeMap::<String, (Arc<Cluster>, Needs)>::new();
+    let mut unruled = BTreeMap::<String, bool>::new();
+    while let Some((subject, outcome)) = comparisons.next().await {
+        match outcome {
+            Ok(Some(examined)) => {
+                describe(&subject, &examined, report);
+                let Examined { target, comparison, .. } = examined;
+                let cluster = needs.entry(target.cluster.server.clone());
+                add_needs(
+                    &target,
+                    &comparison,
+                    &mut cluster.or_insert_with(|| (target.cluster.clone(), Needs::default())).1,
+                )
+                .await;
+                for (kind, has_status) in comparison.resources.iter().filter_map(Resource::unruled_kind) {
+                    *unruled.entry(kind).or_default() |= has_status;
+                }
+            }
+            Ok(None) => {
+                report.note(Topic::Settings, subject, format!("not checked, since it has {}", names::SKIP_RECONCILE))
+            }
+            Err(error) => report.find(Topic::Error, subject, error),
+        }
+    }
+    for (kind, has_status) in unruled {
+        if has_status {
+            report.find(
+                Topic::Health,
+                kind,
+                "only a Ready condition would count; add a script to argocd-cm or --health-scripts",
+            );
+        } else {
+            report.note(Topic::Health, kind, "has no health rule, and none of its objects has a status");
+        }
+    }
+    for (server, (cluster, needs)) in needs {
+        // Another cluster is reached with its Secret's credentials, whoever runs the controller.
+        let account = if server == LOCAL_SERVER { account } else { &Account(None) };
+        let subject = format!("cluster {}", cluster.name);
+        let reviewed =
+            async { Ok::<_, Failure>(needs.review(&cluster.api().await?, &subject, account, report).await?) };
+        if let Err(error) = reviewed.await {
+            report.find(Topic::Permission, &subject, format!("not checked: {error}"));
+        }
+    }
+}
+
+async fn examine(context: &Context, raw: Arc<RawObject>, since: Instant) -> Result<Option<Examined>, Failure> {
+    let app: Application = raw.decode()?;
+    if app.metadata.annotation(names::SKIP_RECONCILE).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+        return Ok(None);
+    }
+    let target = Target::new(context, raw, app)?;
+    let sources = target.app.spec.effective_sources().into_owned();
+    let revisions = target.resolve(context, &sources, since).await?;
+    let rendered = target.render(context, &sources, &revisions).await?;
+    let comparison = compare(context, &target, &rendered).await?;
+    Ok(Some(Examined { target, revisions, comparison }))
+}
+
+/// Without self-heal, or after a failure, a revision is tried only once.
+fn syncs_by_itself(app: &Application, comparison: &Comparison, revisions: &[Revision]) -> bool {
+    let Some(automated) = app.spec.automated() else { return false };
+    let acts_on =
+        |resource: &Resource| resource.is_drift() && (automated.prune == Some(true) || !resource.requires_pruning);
+    let tried = app.status.operation_state.as_ref().filter(|last| {
+        let synced = last.sync_result.iter().flat_map(|result| result.revisions.iter().chain([&result.revision]));
+        synced.filter(|revision| !revision.is_empty()).eq(revisions.iter().map(Revision::as_str))
+    });
+    let again = tried.is_none_or(|last| last.phase == OperationPhase::Succeeded && automated.self_heal == Some(true));
+    namespace_metadata_changed(&app.spec, &app.status) || (again && comparison.resources.iter().any(acts_on))
+}
+
+fn describe(subject: &str, examined @ Examined { target, comparison, .. }: &Examined, report: &mut Report) {
+    let Application { spec, status, operation, .. } = &target.app;
+    for condition in comparison.conditions.iter().filter(|condition| condition.r#type.ends_with("Error")) {
+        report.find(Topic::Error, subject, &condition.message);
+    }
+    if operation.is_some() {
+        report.find(Topic::WouldSync, subject, "an operation is under way, and appset would carry it on");
+    }
+    let mut changes = Vec::new();
+    for resource in comparison.resources.iter().filter(|resource| resource.is_drift()) {
+        let key = &resource.key;
+        match target.project.permit_resource(key, resource.namespaced, &target.cluster) {
+            Err(refusal) => report.find(Topic::Error, subject, refusal),
+            Ok(()) if resource.requires_pruning => changes.push(format!("prune {} {}", key.kind, key.name)),
+            Ok(()) if resource.live.is_none() => changes.push(format!("create {} {}", key.kind, key.name)),
+            Ok(()) => changes.push(format!("change {} {}", key.kind, key.name)),
+        }
+    }
+    if namespace_metadata_changed(spec, status) {
+        changes.push(format!("change Namespace {}", spec.destination.namespace));
+    }
+    if changes.is_empty() {
+        return;
+    }
+    let topic = if syncs_by_itself(&target.app, comparison, &examined.revisions) {
+        Topic::WouldSync
+    } else {
+        Topic::WouldDiffer
+    };
+    let now =
+        if status.sync.status == SyncStatusCode::Synced { "Synced now, but a sync would" } else { "a sync would" };
+    report.find(
+        topic,
+        subject,
+        format!("{now} {}; see `appset app diff`", first_few(changes.iter().map(String::as_str))),
+    );
+}
+
+async fn add_needs(target: &Target, comparison: &Comparison, needs: &mut Needs) {
+    let cluster = &target.cluster;
+    for Resource { key, .. } in comparison.resources.iter().filter(|resource| resource.permitted && !resource.skipped) {
+        let Ok(Some(kind)) = cluster.kind(&key.group, "", &key.kind).await else { continue };
+        let watched_in = if cluster.namespaces.is_empty() { "" } else { &key.namespace };
+        needs.add(&key.group, &kind.endpoint.plural, watched_in, READ);
+        // Under impersonation the project's own accounts write.
+        if !target.settings.impersonation {
+            needs.add(&key.group, &kind.endpoint.plural, &key.namespace, WRITE);
+        }
+    }
+    if target.settings.impersonation {
+        needs.add("", "serviceaccounts", "", &["impersonate"]);
+    }
+}

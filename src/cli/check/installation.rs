@@ -1,0 +1,36 @@
+//! Settings, Secrets and fields that appset would refuse or pass over.
+
+use appset_crds::unknown_fields;
+
+use super::report::{Report, Topic};
+use crate::cluster::ClusterSecret;
+use crate::context::Context;
+use crate::settings::CONFIG_MAP;
+
+pub(super) fn check(context: &Context, report: &mut Report) {
+    let hub = &context.hub;
+    if let Err(error) = context.settings.current().check() {
+        report.find(Topic::Settings, format!("ConfigMap {CONFIG_MAP}"), error);
+    }
+    let settings = hub.config_maps.get(&hub.own(CONFIG_MAP)).map(|found| found.value()).unwrap_or_default();
+    for key in settings["data"].as_object().into_iter().flat_map(|data| data.keys()) {
+        if key.starts_with("resource.customizations.knownTypeFields.") {
+            let message = format!("{key} is not read; a quantity that an operator respells there counts as drift");
+            report.note(Topic::Feature, format!("ConfigMap {CONFIG_MAP}"), message);
+        }
+    }
+    for secret in hub.secrets.list() {
+        if let Err(error) = ClusterSecret::parse(&secret.value()) {
+            report.find(Topic::Settings, format!("Secret {}", secret.name), error);
+        }
+    }
+    for (kind, store) in
+        [("Application", &hub.applications), ("ApplicationSet", &hub.sets), ("AppProject", &hub.projects)]
+    {
+        for object in store.list() {
+            for field in unknown_fields(&object.value()) {
+                report.find(Topic::Feature, format!("{kind} {}", object.name), field);
+            }
+        }
+    }
+}
