@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use appset_crds::ApplicationCondition;
 use appset_sync::ResourceKey;
+use appset_sync::tracking::Method;
 
 use super::{Error, Resource, Target};
 use crate::cluster::{Gvk, Live};
@@ -55,8 +56,23 @@ pub(super) async fn find(target: &Target, resource: &Resource) -> Result<Option<
 pub(super) fn owned(target: &Target) -> Result<Vec<Arc<Live>>, Error> {
     let mut objects = target.cluster.tracked_by(&target.instance)?;
     objects.retain(|live| is_visible(target, &live.key));
+    if target.settings.tracking.method == Method::Label {
+        let parents: HashSet<_> = objects.iter().map(|live| live.key.clone()).collect();
+        objects.retain(|live| !implied_parents(&live.key).any(|parent| parents.contains(&parent)));
+    }
     objects.sort_by(|a, b| a.key.cmp(&b.key));
     Ok(objects)
+}
+
+/// What may have made an object and passed its labels on without leaving an owner reference: a
+/// Service its Endpoints, or a StatefulSet its claim `TEMPLATE-SET-ORDINAL`.
+fn implied_parents(key: &ResourceKey) -> impl Iterator<Item = ResourceKey> {
+    let service = key.is("", "Endpoints").then(|| ResourceKey::new("", "Service", &key.namespace, &key.name));
+    let is_claim = |(_, ordinal): &(&str, &str)| key.is("", "PersistentVolumeClaim") && ordinal.parse::<u32>().is_ok();
+    let stem = key.name.rsplit_once('-').filter(is_claim).map_or("", |(stem, _)| stem);
+    let sets =
+        stem.match_indices('-').map(|(at, _)| ResourceKey::new("apps", "StatefulSet", &key.namespace, &stem[at + 1..]));
+    service.into_iter().chain(sets)
 }
 
 /// The Application's live objects that its project allows it to touch, found without rendering.
@@ -66,13 +82,40 @@ pub async fn tracked(target: &Target) -> Result<Vec<Arc<Live>>, Error> {
 }
 
 /// Counts the objects in the destination namespace that belong to nothing, if the project asks for that.
-pub(super) fn orphan_warning(target: &Target, resources: &[Resource]) -> Option<ApplicationCondition> {
+pub(super) async fn orphan_warning(
+    target: &Target,
+    resources: &[Resource],
+) -> Result<Option<ApplicationCondition>, Error> {
     if !target.project.warns_of_orphans() {
-        return None;
+        return Ok(None);
     }
+    target.cluster.watch_everything(&target.instance, &target.settings).await?;
     let wanted: HashSet<_> = resources.iter().map(|resource| &resource.key).collect();
     let mut orphans = target.cluster.untracked_in(&target.instance, &target.app.spec.destination.namespace);
     orphans.retain(|key| !wanted.contains(key) && target.project.counts_as_orphan(key));
     let message = format!("Application has {} orphaned resources", orphans.len());
-    (!orphans.is_empty()).then(|| ApplicationCondition::new(ApplicationCondition::ORPHANED_RESOURCE_WARNING, message))
+    Ok((!orphans.is_empty())
+        .then(|| ApplicationCondition::new(ApplicationCondition::ORPHANED_RESOURCE_WARNING, message)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_may_be_a_stateful_sets_and_endpoints_their_services() {
+        let parents = |kind, name| {
+            let key = ResourceKey::new("", kind, "shop", name);
+            implied_parents(&key).map(|parent| parent.to_string()).collect::<Vec<_>>()
+        };
+        assert_eq!(
+            parents("PersistentVolumeClaim", "data-my-db-0"),
+            ["apps/StatefulSet/shop/my-db", "apps/StatefulSet/shop/db"]
+        );
+        assert_eq!(parents("Endpoints", "web"), ["/Service/shop/web"]);
+        assert_eq!(
+            (parents("PersistentVolumeClaim", "data-db-old").len(), parents("Secret", "data-db-0").len()),
+            (0, 0)
+        );
+    }
 }

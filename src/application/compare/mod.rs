@@ -164,7 +164,7 @@ pub async fn compare(context: &Context, target: &Target, rendered: &Rendered) ->
             format!("cannot judge the health of {kind}: {cause}"),
         )
     }));
-    conditions.extend(live::orphan_warning(target, &resources));
+    conditions.extend(live::orphan_warning(target, &resources).await?);
     Ok(Comparison::new(target, resources, conditions))
 }
 

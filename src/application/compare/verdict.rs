@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use appset_crds::names;
 use appset_sync::diff::{Diff, Rules, Verdict};
 use appset_sync::merge::{FIELD_MANAGER, PatchType, apply_patch};
 use appset_sync::{ResourceKey, Schemas, mask, object};
@@ -31,6 +32,7 @@ pub(super) async fn is_synced(comparer: &Comparer, target: &Target, resource: &R
         return Ok(false);
     }
     let (rules, ask) = (rules::rules(target, &resource.key, desired)?, Ask::of(comparer, target));
+    let hard = target.app.metadata.annotation(names::REFRESH) == Some("hard");
     let slot = hash((&target.instance, &live.uid));
     let basis = hash((
         desired.fingerprint(),
@@ -40,7 +42,7 @@ pub(super) async fn is_synced(comparer: &Comparer, target: &Target, resource: &R
         ask,
     ));
     let current = |known: &Remembered| known.basis == basis && known.expires.is_none_or(|at| Instant::now() < at);
-    if let Some(known) = comparer.verdicts.get(&slot).filter(|known| !target.hard && current(known)) {
+    if let Some(known) = comparer.verdicts.get(&slot).filter(|known| !hard && current(known)) {
         return Ok(known.synced);
     }
     let verdict = diff(target, desired, live, rules, ask).await?.verdict;

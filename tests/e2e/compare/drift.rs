@@ -36,7 +36,7 @@ fn ordinary_objects_are_synced_without_asking_the_server() {
     let app = t.synced("web");
     assert_eq!(entry(&app, &t.id)["namespace"], Value::Null);
     assert_eq!(app["status"]["summary"]["images"], json!(["example.com/web:1", "web:1"]));
-    until_eq(|| t.app("web")["status"]["health"]["status"].clone(), "Healthy");
+    entry_becomes(&t, "web", "web", "/health/status", "Healthy");
 
     // A new process remembers no verdict.
     t.kill();

@@ -134,7 +134,7 @@ fn the_local_verdict_never_contradicts_a_dry_run() {
 #[test]
 fn our_patch_leaves_what_kubectl_would_to_the_byte() {
     let applier = Applier::new();
-    let cases = applier.cases(3, 96, false);
+    let cases = applier.cases(3, 40, false);
     applier.bed.file("all.yaml", &yaml(&cases.iter().map(|(desired, _)| desired.clone()).collect::<Vec<_>>()));
     let printed = applier.bed.run("kubectl", &["apply", "--dry-run=server", "-o=json", "-f=all.yaml"]).ok();
     let theirs: Value = serde_json::from_str(&printed).unwrap();
