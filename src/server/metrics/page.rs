@@ -52,7 +52,7 @@ impl Page {
     ) {
         let exported = chosen.iter().map(|key| {
             let name = format!("label_{}", key.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_"));
-            (Cow::Owned(name), escaped(all.get(key).map_or("", String::as_str)))
+            (Cow::Owned(name), all.get(key).cloned().unwrap_or_default())
         });
         // Two keys may come to the same name, which a series must not repeat.
         let exported: BTreeMap<_, _> = exported.collect();
@@ -103,12 +103,7 @@ impl Collector for Page {
 }
 
 fn label_set(labels: &[(&'static str, &str)]) -> LabelSet {
-    labels.iter().map(|(name, value)| (Cow::Borrowed(*name), escaped(value))).collect()
-}
-
-/// The encoder writes label values as they are.
-pub(super) fn escaped(value: &str) -> String {
-    value.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n")
+    labels.iter().map(|(name, value)| (Cow::Borrowed(*name), (*value).to_owned())).collect()
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::Registry;
 use tokio::sync::mpsc::UnboundedReceiver;
 
-use super::page::{Page, escaped};
+use super::page::Page;
 use crate::api::ObjectName;
 use crate::hub::Change;
 use crate::queue::Queue;
@@ -30,7 +30,7 @@ fn durations() -> Durations {
 
 /// Records one pass over an Application in `namespace` whose destination is `server`.
 pub fn application_pass(namespace: &str, server: &str, took: Duration) {
-    let labels = [("namespace", namespace.to_owned()), ("dest_server", escaped(server))];
+    let labels = [("namespace", namespace.to_owned()), ("dest_server", server.to_owned())];
     APPLICATIONS.get_or_create(&labels).observe(took.as_secs_f64());
 }
 
