@@ -1,5 +1,7 @@
 //! A project's rules as they change, and what adds to them.
 
+use std::path::Path;
+
 use super::*;
 
 #[test]
@@ -92,4 +94,41 @@ fn a_project_with_the_finalizer_outlives_its_applications() {
     holds("the project stays", || !s.t.get("AppProject", "shop").is_null());
     s.t.hub.delete("Application", &s.home, "web");
     until("the project is gone", || s.t.get("AppProject", "shop").is_null());
+}
+
+#[test]
+fn only_a_commit_signed_by_a_key_of_the_project_is_deployed() {
+    let (gpg, home) = (program("gpg"), tempfile::tempdir().unwrap());
+    let s = Tenant::new(&[]);
+    let run = |program: &Path, line: &str| {
+        Run::new(program).dir(s.repo.path()).env("GNUPGHOME", home.path()).args(line.split(' ')).ok()
+    };
+    run(&gpg, "--batch --passphrase= --quick-generate-key release@example.com ed25519 sign");
+    let keys = run(&gpg, "--with-colons --list-keys");
+    let id = keys.lines().find(|line| line.starts_with("pub:")).unwrap().split(':').nth(4).unwrap();
+    s.t.apply(&config_map("argocd-gpg-keys-cm", json!({id: run(&gpg, "--armor --export")})));
+
+    s.project(json!({"signatureKeys": [{"keyID": "0123456789ABCDEF"}]}));
+    s.t.apply(&s.application("web", "app", json!({})));
+    s.says("Application", "web", "not signed");
+    run(Path::new("git"), "-c user.name=Release -c user.email=release@example.com commit -S --allow-empty -m Release");
+    run(&program("gpgconf"), "--kill all");
+    s.refresh("web");
+    s.says("Application", "web", &format!("{id}, is not permitted"));
+    assert!(s.get("ConfigMap", "one").is_null());
+    s.project(json!({"signatureKeys": [{"keyID": id}]}));
+    s.exists("ConfigMap", "one");
+}
+
+#[test]
+fn an_object_of_no_application_is_reported_while_the_project_asks() {
+    let s = Tenant::new(&[]);
+    s.project(json!({"orphanedResources": {"warn": true, "ignore": [{"name": "kept-*"}]}}));
+    s.t.hub.apply(&s.home, &plain("kept-by-hand"));
+    s.t.apply(&s.application("web", "app", json!({})));
+    s.exists("ConfigMap", "one");
+    s.t.hub.apply(&s.home, &plain("stray"));
+    s.says("Application", "web", "has 1 orphaned resources");
+    s.project(json!({}));
+    until_eq(|| condition(&s.get("Application", "web"), "OrphanedResourceWarning"), None);
 }
