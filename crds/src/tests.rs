@@ -56,12 +56,13 @@ fn the_hydrator_wins_over_sources_which_win_over_source() {
 fn unknown_fields_are_found_in_templates_and_nested_generators_but_not_in_free_form_ones() {
     let set = json!({"kind": "ApplicationSet", "spec": {
         "generators": [{"matrix": {"generators": [{"cluster": {}}, {"list": {"elements": [{"any": 1}]}}]}}],
-        "template": {"spec": {"source": {"helm": {"valuesObject": {"any": 1}}, "repoUrl": "x"}, "zzz": 1}},
+        "template": {"spec": {"source": {"helm": {"valuesObject": {"any": 1}}, "repoUrl": "x"}, "syncOptions": [], "zzz": 1}},
     }});
     let found: Vec<_> = unknown_fields(&set).iter().map(ToString::to_string).collect();
     let expected = [
         "unknown field spec.generators[0].matrix.generators[0].cluster (did you mean clusters?)",
         "unknown field spec.template.spec.source.repoUrl (did you mean repoURL?)",
+        "unknown field spec.template.spec.syncOptions (did you mean syncPolicy.syncOptions?)",
         "unknown field spec.template.spec.zzz",
     ];
     assert_eq!(found, expected);

@@ -12,14 +12,14 @@ use crate::{AppProject, Application, ApplicationSet};
 pub struct UnknownField {
     /// Where it is, as in `spec.sources[0].helm.valuesFiles`.
     pub path: String,
-    /// The known field beside it with the closest name, if one is close.
-    pub nearest: Option<&'static str>,
+    /// The known field that was probably meant: one of that name a level down, or one beside it with a close name.
+    pub nearest: Option<String>,
 }
 
 impl fmt::Display for UnknownField {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "unknown field {}", self.path)?;
-        self.nearest.map_or(Ok(()), |nearest| write!(out, " (did you mean {nearest}?)"))
+        self.nearest.as_ref().map_or(Ok(()), |nearest| write!(out, " (did you mean {nearest}?)"))
     }
 }
 
@@ -52,7 +52,10 @@ fn search(value: &Value, shape: Shape, path: &str, found: &mut Vec<UnknownField>
                 let path = format!("{path}.{name}");
                 match properties.iter().find(|property| property.name == name) {
                     Some(property) => search(value, (property.shape)(), &path, found),
-                    None => found.push(UnknownField { path, nearest: nearest(name, properties) }),
+                    None => found.push(UnknownField {
+                        path,
+                        nearest: below(name, properties).or_else(|| beside(name, properties)),
+                    }),
                 }
             }
         }
@@ -60,7 +63,13 @@ fn search(value: &Value, shape: Shape, path: &str, found: &mut Vec<UnknownField>
     }
 }
 
-fn nearest(name: &str, known: &[Property]) -> Option<&'static str> {
+/// A block that is indented too little lands one level above its place.
+fn below(name: &str, known: &[Property]) -> Option<String> {
+    let holds = |parent: &&Property| matches!((parent.shape)(), Shape::Record(fields) if fields.iter().any(|field| field.name == name));
+    known.iter().find(holds).map(|parent| format!("{}.{name}", parent.name))
+}
+
+fn beside(name: &str, known: &[Property]) -> Option<String> {
     const CLOSE: f64 = 0.8;
     let name = name.to_lowercase();
     known
@@ -68,5 +77,5 @@ fn nearest(name: &str, known: &[Property]) -> Option<&'static str> {
         .map(|property| (strsim::jaro_winkler(&name, &property.name.to_lowercase()), property.name))
         .filter(|(similarity, _)| *similarity >= CLOSE)
         .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, name)| name)
+        .map(|(_, name)| name.to_owned())
 }

@@ -45,9 +45,9 @@ impl Tenant {
 
     /// An automated Application of the tenant's for a folder, with these changes to its spec.
     fn application(&self, name: &str, path: &str, changes: Value) -> Value {
-        let spec = merged(json!({"project": "shop", "destination": {"namespace": self.home}}), changes);
+        let spec = json!({"project": "shop", "destination": {"namespace": self.home}});
         let app = self.t.application(name, &self.repo, path);
-        merged(app, json!({"metadata": {"namespace": self.home}, "spec": spec}))
+        merged(merged(placed(app, &self.home), json!({"spec": spec})), json!({"spec": changes}))
     }
 
     /// Commits the objects to the folder `name`, and applies an Application of that name for them.

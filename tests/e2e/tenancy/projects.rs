@@ -111,7 +111,10 @@ fn only_a_commit_signed_by_a_key_of_the_project_is_deployed() {
     s.project(json!({"signatureKeys": [{"keyID": "0123456789ABCDEF"}]}));
     s.t.apply(&s.application("web", "app", json!({})));
     s.says("Application", "web", "not signed");
-    run(Path::new("git"), "-c user.name=Release -c user.email=release@example.com commit -S --allow-empty -m Release");
+    run(
+        Path::new("git"),
+        "-c user.name=Release -c user.email=release@example.com commit -Srelease@example.com --allow-empty -m Release",
+    );
     run(&program("gpgconf"), "--kill all");
     s.refresh("web");
     s.says("Application", "web", &format!("{id}, is not permitted"));
