@@ -115,6 +115,12 @@ impl Manifests {
                 if !object.is_object() {
                     return Err(failed(&format_args!("line {}: expected a Kubernetes object", document.line)).into());
                 }
+                // Passed over in silence, it would look like a set that generates nothing.
+                let (group, kind) = object::group_kind(&object);
+                if kind.eq_ignore_ascii_case("ApplicationSet") && (group, kind) != (GROUP, "ApplicationSet") {
+                    let (line, wanted) = (document.line, "apiVersion argoproj.io/v1alpha1 and kind ApplicationSet");
+                    return Err(failed(&format_args!("line {line}: a set needs exactly {wanted}")).into());
+                }
                 self.objects.push(object);
                 self.origins.push(Origin { file: file.clone(), notes: std::mem::take(&mut notes) });
             }

@@ -22,27 +22,35 @@ use findings::Findings;
 /// Needs no cluster. Secrets and ConfigMaps that generators name are looked for among the files.
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    files: Files,
-
-    /// The namespace of sets that name none
-    #[arg(short, long, default_value = DEFAULT_NAMESPACE)]
-    namespace: String,
-
-    /// How to print the Applications
-    #[arg(short, long, value_enum, default_value = "yaml")]
-    output: Output,
-
     /// Print the rows of parameters that each generator produced, in place of Applications
     #[arg(long)]
     params: bool,
 
+    #[command(flatten)]
+    job: Job,
+}
+
+/// What to read and how to print it, here and in `appset render`.
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+pub(super) struct Job {
+    #[command(flatten)]
+    pub files: Files,
+
+    /// The namespace of sets and Applications that name none
+    #[arg(short, long, default_value = DEFAULT_NAMESPACE)]
+    pub namespace: String,
+
+    /// How to print the objects
+    #[arg(short, long, value_enum, default_value = "yaml")]
+    pub output: Output,
+
     /// Fail on warnings too
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
 
     #[command(flatten)]
-    options: render::Options,
+    pub options: render::Options,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -55,23 +63,23 @@ pub(super) enum Output {
     Name,
 }
 
-pub async fn run(args: Args) -> Outcome {
-    if args.params && args.output == Output::Name {
+pub async fn run(Args { params, job }: Args) -> Outcome {
+    if params && job.output == Output::Name {
         return Err("--params prints yaml or json".into());
     }
-    let manifests = args.files.read(&args.namespace, &args.options.yaml_limits())?;
+    let manifests = job.files.read(&job.namespace, &job.options.yaml_limits())?;
     if manifests.of_kind("ApplicationSet").next().is_none() {
         return Err("the files hold no ApplicationSet of argoproj.io".into());
     }
-    let (sources, since) = (args.files.sources(&manifests), Instant::now());
-    let renderer = Renderer::new(args.options)?;
+    let (sources, since) = (job.files.sources(&manifests), Instant::now());
+    let renderer = Renderer::new(job.options)?;
     let mut findings = Findings::default();
     let (mut applications, mut rows, mut names) = (Vec::new(), Vec::new(), HashSet::new());
 
     let inputs = Offline::new(&manifests.objects, &sources, since, None)?;
     for set in manifests.of_kind("ApplicationSet") {
         findings.warnings.extend(set.traps());
-        let generated = if args.params {
+        let generated = if params {
             let (generators, mut generated) = renderer.rows(set.object, inputs.of(set.object)).await;
             rows.extend(generators.iter().map(|generator| listing(set.object, generator, &mut generated)));
             generated
@@ -89,10 +97,10 @@ pub async fn run(args: Args) -> Outcome {
     }
 
     // An incomplete list is never printed: piped into a command that prunes, it would delete.
-    if !findings.report(args.strict) {
+    if !findings.report(job.strict) {
         return Ok(ExitCode::FAILURE);
     }
-    args.output.print(rows.into_iter().chain(applications.iter().map(Desired::value)))?;
+    job.output.print(rows.into_iter().chain(applications.iter().map(Desired::value)))?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -22,7 +22,7 @@ fn a_file_gives_the_same_applications_however_it_was_saved() {
 #[test]
 fn traps_are_warnings_that_strict_turns_into_failure() {
     let text = example("list")
-        .replace("{env: dev, branch: main}", "{env: no, branch: 1000000}\n        - {env: no, branch: main}")
+        .replace("{env: dev, branch: main}", "{env: no, branch: 1000000}\n          - {env: no, branch: main}")
         .replace("path: apps/shop", "path: apps/{{app}}")
         .replace("        syncOptions", "      syncOptions")
         .replace("        managedNamespaceMetadata", "      managedNamespaceMetadata");
@@ -51,6 +51,7 @@ fn an_error_names_the_file_and_prints_no_application() {
         ("examples/list -", "a: [", "standard input: invalid YAML at line"),
         ("examples/list -", "just words", "standard input: line 1: expected a Kubernetes object"),
         ("examples/list --max-yaml-bytes 100", "", "larger than the limit of 100 bytes"),
+        ("examples/list -", "kind: ApplicationSet", "line 1: a set needs exactly apiVersion argoproj.io/v1alpha1"),
         ("examples/absent.yaml", "", "examples/absent.yaml: No such file"),
         ("examples/clusters/clusters.yaml", "", "no ApplicationSet"),
     ] {

@@ -122,7 +122,7 @@ fn gitea_yields_its_repositories_branches_and_pull_requests_across_pages() {
         web["spec"]["source"],
         json!({"repoURL": format!("{}/shop/web", gitea.url), "targetRevision": main, "path": "deploy"})
     );
-    let all_branches = services.replace("owner: shop", "owner: shop\n        allBranches: true");
+    let all_branches = services.replace("owner: shop", "owner: shop\n          allBranches: true");
     let rows = parsed(&gitea.generate("--params -o json", &all_branches).ok())[0]["rows"].take();
     let mut branches: Vec<_> =
         rows.as_array().unwrap().iter().map(|row| row["params"]["branch"].as_str().unwrap()).collect();
@@ -139,7 +139,7 @@ fn gitea_yields_its_repositories_branches_and_pull_requests_across_pages() {
 
     assert!(generate("-").stdin(&previews).exits(1).stderr.contains("certificate"));
     assert_eq!(
-        generate("- -o name").stdin(previews.replace("repo: web", "repo: web\n        insecure: true")).ok(),
+        generate("- -o name").stdin(previews.replace("repo: web", "repo: web\n          insecure: true")).ok(),
         expected
     );
 

@@ -63,3 +63,21 @@ fn the_digest_that_diff_shows_is_the_one_that_the_controller_asks_for() {
     assert_eq!(outline(&report), ["create e", "create single"]);
     assert_eq!(report["changes"][0]["resources"]["ConfigMap theme"]["action"], "create");
 }
+
+#[test]
+fn diff_follows_a_parent_to_its_set_and_shows_a_mass_prune_as_held() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[])), ("none/all.yaml", &yaml(&[config_map("note", json!({}))]))]);
+    let child = merged(t.application("{{name}}", &repo, "app"), json!({"spec": {"syncPolicy": null}}));
+    let sets = |names: &[&str]| yaml(&[application_set("shop", &[list_of(names)], &child)]);
+    repo.commit(&[("three/set.yaml", &sets(&["a", "b", "c"])), ("four/set.yaml", &sets(&["a", "b", "c", "d"]))]);
+    let root = |path| merged(t.application("root", &repo, path), json!({"spec": {"destination": {"namespace": t.id}}}));
+    t.apply(&root("three"));
+    t.synced("root");
+    until_eq(|| t.apps(), ["a", "b", "c", "root"]);
+
+    let diff = |path| t.appset(&["diff", "-", "--resources"]).stdin(yaml(&[root(path)]));
+    assert_eq!(diff("three").ok(), "No changes\n");
+    assert_eq!(outline(&changes(diff("four"))), ["create d", "change root"]);
+    assert_eq!(outline(&changes(diff("none"))), ["hold a,b,c", "change root"]);
+}
