@@ -148,5 +148,5 @@ fn gitea_yields_its_repositories_branches_and_pull_requests_across_pages() {
     let gitlab = json!({"api": gitea.url, "project": "1", "caRef": {"configMapName": "ca", "key": "pem"}});
     let set = application_set("previews", &[json!({"pullRequest": {"gitlab": gitlab}})], web);
     let files = yaml(&[set, config_map("ca", json!({"pem": certificate}))]);
-    assert!(generate("-").stdin(files).exits(1).stderr.contains("repository not found"));
+    assert!(generate("-").stdin(files).exits(1).stderr.contains("/merge_requests answered 4"));
 }
