@@ -28,6 +28,7 @@ use std::time::Duration;
 
 use appset_generators::github_app::Tokens;
 use bytes::Bytes;
+use futures::{StreamExt, stream};
 use moka::policy::EvictionPolicy;
 use parking_lot::RwLock;
 use serde_json::Value;
@@ -135,7 +136,9 @@ impl Sources {
     /// Sources whose credentials follow the Secrets and ConfigMaps of a loaded hub.
     pub fn start(hub: &Hub, options: Options) -> Self {
         let (sources, stores) = (Self::new(options), [hub.secrets.clone(), hub.config_maps.clone()]);
-        let [mut secrets, mut config_maps] = stores.each_ref().map(|store| store.subscribe());
+        let receivers = stores.each_ref().map(|store| store.subscribe());
+        let streams = receivers.map(|mut receiver| stream::poll_fn(move |context| receiver.poll_recv(context)));
+        let mut batches = stream::select_all(streams).ready_chunks(4096);
         let follower = sources.clone();
         let load = move || {
             let objects = stores.iter().flat_map(|store| store.list()).filter(|object| Keyring::may_use(object));
@@ -143,17 +146,9 @@ impl Sources {
         };
         load();
         tokio::spawn(async move {
-            let mut changes = (Vec::new(), Vec::new());
-            while tokio::select! { count = secrets.recv_many(&mut changes.0, 4096) => count > 0, count = config_maps.recv_many(&mut changes.1, 4096) => count > 0 }
-            {
-                let touched: Vec<_> = changes
-                    .0
-                    .drain(..)
-                    .chain(changes.1.drain(..))
-                    .flat_map(|change| [change.old, change.new])
-                    .flatten()
-                    .collect();
-                if touched.iter().any(|object| Keyring::may_use(object)) {
+            while let Some(batch) = batches.next().await {
+                let mut touched = batch.iter().flat_map(|change| change.old.iter().chain(&change.new));
+                if touched.any(|object| Keyring::may_use(object)) {
                     load();
                 }
             }

@@ -46,11 +46,11 @@ impl Drop for Group {
 pub(super) async fn run(name: &str, command: &mut Command, input: &[u8], budget: Budget) -> Result<Vec<u8>> {
     tracing::debug!(program = name, "starting");
     let mut group = Group::spawn(name, command.stderr(Stdio::piped()))?;
-    let id = group.0.id();
+    let (id, seconds) = (group.0.id(), budget.time.as_secs());
     tokio::select! {
         output = converse(name, &mut group.0, input, budget.output) => output,
         limit = outgrows(id, budget.memory) => Err(Error::too_large(format_args!("the memory of {name}"), limit)),
-        () = tokio::time::sleep(budget.time) => Err(Error::Deadline { program: name.into(), seconds: budget.time.as_secs() }),
+        () = tokio::time::sleep(budget.time) => Err(Error::Deadline { program: name.into(), seconds }),
     }
 }
 

@@ -148,7 +148,7 @@ impl Access {
         let secret = self.usable().find(|secret| !secret.is_prefix && secret.alias == name);
         RepoUrl::parse(
             &secret
-                .ok_or_else(|| Error::file("Chart.yaml", format_args!("no repository Secret has the name {name}")))?
+                .ok_or_else(|| Error::field("repository", format_args!("no repository Secret has the name {name}")))?
                 .url,
         )
     }
@@ -174,7 +174,7 @@ impl Access {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use serde_json::json;
 
     use super::*;
@@ -183,7 +183,7 @@ mod tests {
         json!({"kind": "Secret", "metadata": {"name": name, "labels": {"argocd.argoproj.io/secret-type": kind}}, "stringData": data})
     }
 
-    fn access(project: &str) -> Access {
+    pub fn access(project: &str) -> Access {
         let objects = [
             secret("host", "repo-creds", json!({"url": "https://host", "password": "host"})),
             secret(
@@ -191,7 +191,8 @@ mod tests {
                 "repo-creds",
                 json!({"url": "https://host/team", "password": "team", "proxy": "http://proxy"}),
             ),
-            secret("theirs", "repo-creds", json!({"url": "https://host/blue", "password": "blues", "project": "blue"})),
+            secret("own", "repo-creds", json!({"url": "https://host/blue", "password": "blues", "project": "blue"})),
+            secret("alone", "repository", json!({"url": "https://alone/app", "password": "alone"})),
             secret("app", "repository", json!({"url": "https://host/team/app.git", "password": "app\n"})),
             secret(
                 "blue",

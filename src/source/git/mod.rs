@@ -319,7 +319,9 @@ impl Repository {
                     "authentication required, and no repository Secret that the project may use has a login for it",
                 )
             }
-            Error::Program { message, .. } if is(&message, &["No space left on device", "Disk quota exceeded"]) => {
+            Error::Program { message, .. }
+                if is(&message, &["No space left on device", "Out of diskspace", "Disk quota exceeded"]) =>
+            {
                 Error::Cache("no storage space".into())
             }
             Error::Program { message, .. } => Error::remote(self.url(), message),

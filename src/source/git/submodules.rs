@@ -118,3 +118,21 @@ async fn addresses(repository: &Repository, tree: &Tree) -> Result<HashMap<Strin
     };
     Ok(settings.iter().filter_map(address).collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::credentials::tests::access;
+    use crate::source::url::RepoUrl;
+
+    #[test]
+    fn a_submodule_borrows_its_parent_s_login_only_on_the_same_host_and_if_permitted() {
+        let access = access("red").permitting(&(), |url| !url.contains("forbidden"));
+        let parent = access.remote(RepoUrl::parse("https://alone/app").unwrap()).unwrap();
+        let cases =
+            [("../lib", "alone"), ("../forbidden", ""), ("https://stranger/lib", ""), ("https://host/lib", "host")];
+        for (address, password) in cases {
+            assert_eq!(remote(&parent, address, &access).unwrap().login.password, password, "{address}");
+        }
+    }
+}

@@ -47,8 +47,13 @@ impl Plan {
 
     pub async fn run(&self, job: &Job<'_>) -> Result<Rendered> {
         match self.run_once(job).await {
-            // The cache was damaged under the tool. What is damaged is never used again.
-            Err(Error::Cache(_)) => self.run_once(job).await,
+            // The cache is damaged or full, and the copies of charts are the part that is cheapest to lose.
+            Err(Error::Cache(_)) => {
+                let exports = &job.sources.0.renders.exports;
+                exports.invalidate_all();
+                exports.run_pending_tasks().await;
+                self.run_once(job).await
+            }
             outcome => outcome,
         }
     }

@@ -87,7 +87,9 @@ fn dependencies_come_from_the_lock_a_range_the_repository_or_the_chart_itself() 
         assert_eq!(versions("locked"), ["shop-db 1.0.0"]);
         assert_eq!(versions("carried"), ["shop-db 9.0.0-rc.1"]);
         rig.refuses(&source(&repo, "stale", json!({})), "stale/Chart.lock is out of sync");
-        rig.project = "other";
+        rig.permits = false;
+        rig.refuses(&source(&repo, "locked", json!({})), "401 Unauthorized");
+        (rig.project, rig.permits) = ("other", true);
         rig.refuses(&source(&repo, "locked", json!({})), "401 Unauthorized");
     }
 }

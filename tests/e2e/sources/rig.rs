@@ -29,6 +29,8 @@ pub struct Rig {
     pub sources: Sources,
     pub runtime: Runtime,
     pub project: &'static str,
+    /// Whether the project's `sourceRepos` permit what a repository refers to.
+    pub permits: bool,
     pub settings: Settings,
     pub cluster: Capabilities,
     pub generate_paths: &'static str,
@@ -56,6 +58,7 @@ impl Rig {
             sources: Sources::new(options),
             runtime: Runtime::new().unwrap(),
             project: "default",
+            permits: true,
             settings: Settings::default(),
             cluster: Capabilities {
                 version: "v1.34.1-eks-7".into(),
@@ -84,7 +87,8 @@ impl Rig {
     pub async fn render_since(&self, sources: &Value, since: Instant) -> Result<Arc<Rendered>, String> {
         let list = if sources.is_array() { sources.clone() } else { json!([sources]) };
         let sources: Vec<ApplicationSource> = serde_json::from_value(list).unwrap();
-        let access = self.sources.access(self.project);
+        let permits = self.permits;
+        let access = self.sources.access(self.project).permitting(&permits, move |_| permits);
         let revisions = self.sources.resolve(&sources, &access, since).await.map_err(|error| error.to_string())?;
         let request = RenderRequest {
             name: "shop",
