@@ -19,6 +19,10 @@ const BLOCK_HELPERS: [&str; 5] = ["if", "unless", "each", "with", "raw"];
 const VALUE_HELPERS: [&str; 11] = ["lookup", "eq", "ne", "gt", "gte", "lt", "lte", "and", "or", "not", "len"];
 /// The library's stack frames are several times ours.
 const DEPTH_PER_LEVEL: usize = 4;
+const MAX_BRACKETS: usize = 4096;
+const STACK_PER_BRACKET: usize = 64 << 10;
+/// What a block writes at its end, a noncharacter. The writer counts it and drops it.
+const TICK: &str = "\u{fdd0}";
 
 #[derive(Debug)]
 pub(crate) struct Program {
@@ -28,11 +32,14 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn compile(source: &str, limits: &Limits) -> Result<Self, Error> {
-        limits.check_depth(nesting(source) * DEPTH_PER_LEVEL)?;
-        let invalid =
-            |error: handlebars::TemplateError| Fault::from(error.reason().to_string()).at_position(error.pos());
-        let mut template = Template::compile(source).map_err(invalid)?;
-        prepare(&mut template)?;
+        // The library's parser recurses without a limit, so it gets a stack that the deepest reading of `source` fits.
+        let brackets = source.matches(['(', '[', '{']).count();
+        if brackets > MAX_BRACKETS {
+            return Err(Fault::from(format!("a Handlebars field may open at most {MAX_BRACKETS} brackets")).into());
+        }
+        let thread = std::thread::Builder::new().stack_size((brackets + 32) * STACK_PER_BRACKET);
+        let parsed = std::thread::scope(|scope| thread.spawn_scoped(scope, || parse(source, limits)).ok()?.join().ok());
+        let template = parsed.ok_or_else(|| Fault::from("the template could not be parsed"))??;
         Ok(Self { template, regexes: Regexes::default() })
     }
 
@@ -53,43 +60,31 @@ impl Program {
     }
 }
 
-/// An upper bound on how deep the library will recurse, which it does not limit itself.
-fn nesting(source: &str) -> usize {
-    let (mut blocks, mut depth, mut deepest) = (Vec::new(), 0, 0);
-    for tag in source.split("{{").skip(1).map(|tag| tag.trim_start_matches(['~', ' ', '\t', '\r', '\n'])) {
-        if tag.starts_with('/') {
-            depth = blocks.pop().unwrap_or(0);
-        } else if tag.starts_with(['#', '^']) || tag.starts_with("else") {
-            blocks.extend(tag.starts_with('#').then_some(depth));
-            depth += 1;
-        }
-        let inside = tag.rsplit_once("}}").map_or(tag, |(inside, _)| inside);
-        let opened = inside.chars().scan(0usize, |open, c| {
-            *open = (*open + usize::from("([{".contains(c))).saturating_sub(usize::from(")]}".contains(c)));
-            Some(*open)
-        });
-        deepest = deepest.max(depth + opened.max().unwrap_or(0));
-    }
-    deepest
+fn parse(source: &str, limits: &Limits) -> Result<Template, Error> {
+    let invalid = |error: handlebars::TemplateError| Fault::from(error.reason().to_string()).at_position(error.pos());
+    let mut template = Template::compile(source).map_err(invalid)?;
+    prepare(&mut template, 0, limits).map(|()| template)
 }
 
 /// Refuses what could never render, and makes each block write, so that every turn of a loop costs a step.
-fn prepare(template: &mut Template) -> Result<(), Error> {
+fn prepare(template: &mut Template, depth: usize, limits: &Limits) -> Result<(), Error> {
     for (index, element) in template.elements.iter_mut().enumerate() {
         let position = template.mapping.get(index).map(|at| (at.0, at.1));
-        check(element).map_err(|fault| fault.at_position(position))?;
+        check(element, depth, limits).map_err(|fault| fault.at_position(position))?;
         if let TemplateElement::HelperBlock(block) = element {
-            block.template.iter_mut().chain(&mut block.inverse).try_for_each(prepare)?;
+            block
+                .template
+                .iter_mut()
+                .chain(&mut block.inverse)
+                .try_for_each(|inner| prepare(inner, depth + 1, limits))?;
         }
     }
     template.elements.push(TemplateElement::RawString(TICK.into()));
     Ok(())
 }
 
-/// What a block writes at its end. The writer counts it and drops it.
-const TICK: &str = "\u{fdd0}";
-
-fn check(element: &TemplateElement) -> Result<(), Fault> {
+fn check(element: &TemplateElement, depth: usize, limits: &Limits) -> Result<(), Fault> {
+    limits.check_depth(depth * DEPTH_PER_LEVEL)?;
     let helper: &HelperTemplate = match element {
         TemplateElement::RawString(_) | TemplateElement::Comment(_) => return Ok(()),
         TemplateElement::Expression(it) | TemplateElement::HtmlExpression(it) | TemplateElement::HelperBlock(it) => it,
@@ -104,7 +99,7 @@ fn check(element: &TemplateElement) -> Result<(), Fault> {
         return Err(format!("helper {name:?} not defined").into());
     }
     helper.params.iter().chain(helper.hash.values()).try_for_each(|parameter| match parameter {
-        Parameter::Subexpression(inner) => check(inner.as_element()),
+        Parameter::Subexpression(inner) => check(inner.as_element(), depth + 1, limits),
         _ => Ok(()),
     })
 }

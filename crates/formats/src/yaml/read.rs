@@ -12,8 +12,10 @@ const MAX_NOTES: usize = 100;
 
 /// Reads a file of manifests as kubectl does: all documents but the empty ones.
 pub fn read(text: &str, limits: &Limits) -> Result<Vec<Document>, Error> {
+    // kubectl cuts a file at each `---` first, so in files that were joined each part may keep its byte order mark.
+    let joined = text.contains("\n\u{feff}").then(|| text.replace("\n\u{feff}", "\n"));
     let mut documents = Vec::new();
-    let mut reader = Reader::new(text, limits, Options::default())?;
+    let mut reader = Reader::new(joined.as_deref().unwrap_or(text), limits, Options::default())?;
     loop {
         match reader.next_document() {
             Ok(Some(document)) if document.value.is_null() => {}

@@ -41,7 +41,7 @@ pub(super) fn choose(text: &str, flavour: Flavour) -> Style {
         Style::Double
     } else if text.contains('\n') {
         if text.ends_with(' ') || text.contains(" \n") { Style::Double } else { Style::Literal }
-    } else if scalar::resolve(text) != Plain::Text || lookalike() {
+    } else if scalar::resolve(text) != Plain::Text || lookalike() || (flavour == Flavour::V3 && text == "<<") {
         Style::Double
     } else if looks_like_syntax(text) {
         Style::Single

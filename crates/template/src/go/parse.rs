@@ -278,9 +278,9 @@ impl<'a> Parser<'a> {
             "" => Err(self.scan.unexpected("a value or a function")),
             "nil" => Ok(Term::Nil),
             word @ ("true" | "false") => Ok(Term::Bool(word == "true")),
-            word => functions::find(word).map(|(name, function)| Term::Function(name, function)).ok_or_else(|| {
-                self.scan.error(at, format!("function {word:?} not defined; a parameter is written .{word}"))
-            }),
+            word => functions::find(word)
+                .map(|(name, function)| Term::Function(name, function))
+                .ok_or_else(|| self.scan.error(at, format!("function {word:?} not defined"))),
         }
     }
 }
