@@ -1,0 +1,4 @@
+resources:
+  - ../base
+labels:
+  - pairs: {env: prod}
