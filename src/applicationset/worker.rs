@@ -102,6 +102,8 @@ impl Worker {
             }
 
             let started = Instant::now();
+            // Until the outcome is known, so that a cure which comes during the pass is not missed.
+            self.mailbox.set_troubled(true);
             let failures = match &mut reading {
                 _ if self.raw.deleting => self.tear_down().await,
                 Err(failures) => self.report_only(failures.clone()).await,

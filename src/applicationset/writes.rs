@@ -85,7 +85,7 @@ impl Worker {
                 self.applications().patch(&child.raw.name, Patch::Merge(&patch), WriteOptions::default()).await,
             )
         };
-        for (child, result) in self.concurrently(marks.iter().map(|it| mark(it)).collect()).await {
+        for (child, result) in self.concurrently(marks.iter().map(mark).collect()).await {
             outcome.note(Reason::Update, "hold Application", child.name(), result);
         }
     }
@@ -105,9 +105,11 @@ impl Worker {
             });
             (write.wanted, write.before.is_some(), checked)
         };
+        // Boxed when its turn comes, or thousands of waiting requests would each take the room of a running one.
+        let send = &send;
+        let requests = writes.into_iter().map(|write| async move { Box::pin(send(write)).await }).collect();
         let (mut created, mut updated) = (Vec::new(), Vec::new());
-        for (wanted, existed, result) in self.concurrently(writes.into_iter().map(|write| send(write)).collect()).await
-        {
+        for (wanted, existed, result) in self.concurrently(requests).await {
             let (reason, doing, done) = match existed {
                 true => (Reason::Update, "update Application", &mut updated),
                 false => (Reason::Create, "create Application", &mut created),
@@ -128,7 +130,7 @@ impl Worker {
             let removal = Removal { version: Some(child.raw.version), ..Removal::default() };
             (child.name().to_owned(), self.applications().delete(&child.raw, removal).await)
         };
-        let results = self.concurrently(doomed.iter().map(|child| delete(child)).collect()).await.into_iter();
+        let results = self.concurrently(doomed.iter().map(delete).collect()).await.into_iter();
         let deleted = results.filter_map(|(name, result)| {
             outcome.note(Reason::Delete, "delete Application", &name, result).map(|()| name)
         });

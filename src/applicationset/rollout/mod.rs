@@ -117,7 +117,7 @@ impl Rollout {
                 self.start.push(standing.name.to_owned());
             }
         }
-        let mut open: Vec<_> = standings.iter().filter(|standing| standing.code() != Code::Healthy).collect();
+        let mut open: Vec<_> = standings.iter().filter(|standing| standing.awaited).collect();
         if self.waiting.is_none() && !open.is_empty() {
             // Those that are under way are what the others wait for.
             open.sort_by_key(|standing| (standing.code() == Code::Waiting, standing.name));

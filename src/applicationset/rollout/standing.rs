@@ -100,6 +100,8 @@ pub(super) struct Standing<'a> {
     pub observed: Option<&'a Observed>,
     pub verdict: Verdict,
     pub reason: Cow<'static, str>,
+    /// Whether the rollout is incomplete without it.
+    pub awaited: bool,
     step: Option<usize>,
     previous: Option<&'a Entry>,
 }
@@ -115,7 +117,8 @@ impl<'a> Standing<'a> {
                 judged => judged,
             },
         };
-        Self { name: member.name, observed: member.observed(), verdict, reason, step: member.step, previous }
+        let awaited = verdict != Verdict::Done;
+        Self { name: member.name, observed: member.observed(), verdict, reason, awaited, step: member.step, previous }
     }
 
     /// Whether it has nothing left to do for this change, whatever happened to it afterwards.
@@ -134,6 +137,7 @@ impl<'a> Standing<'a> {
     }
 
     pub fn let_rest(&mut self) {
+        self.awaited = false;
         if !matches!(self.verdict, Verdict::Done | Verdict::Unknown) {
             self.verdict = Verdict::Resting;
         }

@@ -144,18 +144,17 @@ fn drift_is_left_alone_unless_a_later_step_relies_on_the_application() {
 fn an_application_that_misses_a_template_change_holds_back_the_later_steps() {
     let paused =
         |world: &mut Simulation| world.edit("dev", json!({"metadata": {"annotations": {names::PAUSED: "true"}}}));
-    let unrendered = |world: &mut Simulation| world.complete = world.rows.remove(0).is_null();
+    let unrendered = |world: &mut Simulation| (world.complete, world.rows) = (false, world.rows.split_off(1));
     for (hinder, reason) in
         [(&paused as &dyn Fn(&mut Simulation), "it is paused"), (&unrendered, "the set has an error")]
     {
         let mut world = Simulation::new(three_steps(json!(null)), &["dev", "prod"]);
         world.report("dev", "c1", "Synced", "Healthy");
+        world.pass();
         world.generate(&["dev", "prod"], "v2");
         hinder(&mut world);
         world.pass();
         world.report("prod", "c1", "OutOfSync", "Healthy");
-        world.pass();
-        assert!(world.apps["prod"]["operation"].is_null(), "{reason}");
-        assert!(world.entries[0].status != Code::Healthy && world.entries[0].message == reason);
+        assert!(world.waiting().ends_with(&format!("step 1: waiting for dev ({reason})")));
     }
 }
