@@ -91,8 +91,9 @@ pub struct Child {
     pub raw: Arc<RawObject>,
     /// The kind and name of the owner that controls it.
     pub(super) controller: Option<(String, String)>,
-    /// Changes with the parts that a set writes, and not with the status.
-    pub(super) hash: u64,
+    /// These change with the parts that a set writes, and not with the status.
+    pub(super) spec_hash: u64,
+    pub(super) metadata_hash: u64,
     pub(super) paused: bool,
     /// While its deletion is held: how many Applications the set had before the change.
     pub(super) held: Option<usize>,
@@ -121,13 +122,8 @@ impl Child {
         let owners: Vec<_> = metadata.owner_references.iter().map(|owner| &owner.uid).collect();
         Arc::new(Self {
             controller: metadata.controller().map(|owner| (owner.kind.clone(), owner.name.clone())),
-            hash: hash((
-                &metadata.labels,
-                &metadata.annotations,
-                &metadata.finalizers,
-                owners,
-                spec.map(RawValue::get),
-            )),
+            spec_hash: hash(spec.map(RawValue::get)),
+            metadata_hash: hash((&metadata.labels, &metadata.annotations, &metadata.finalizers, owners)),
             paused: metadata.annotation(names::PAUSED) == Some("true"),
             held: metadata.annotation(names::DELETION_HELD).map(|size| size.parse().unwrap_or(usize::MAX)),
             sync: verdict("sync").map(SyncStatusCode::from),

@@ -35,6 +35,8 @@ pub struct Controller {
     pub(super) options: Options,
     pub(super) renderer: Renderer,
     pub(super) write_slots: Semaphore,
+    /// Each pass holds a clone, which counts it however it ends.
+    pub(super) passes: Arc<()>,
 }
 
 impl Controller {
@@ -46,7 +48,10 @@ impl Controller {
             return Err(StartError::OpenProviders);
         }
         let renderer = Renderer::new(options.render.clone())?;
-        Ok(Arc::new(Self { context, options, renderer, write_slots: Semaphore::new(CONCURRENT_WRITES) }))
+        let passes = Arc::new(());
+        let running = Arc::downgrade(&passes);
+        crate::server::metrics::depth("applicationset", move || running.strong_count().saturating_sub(1));
+        Ok(Arc::new(Self { context, options, renderer, write_slots: Semaphore::new(CONCURRENT_WRITES), passes }))
     }
 
     /// Runs until the future is dropped, which also ends every worker. The hub must be loaded.

@@ -33,7 +33,9 @@ pub(super) fn created(wanted: &Wanted, rules: &Rules) -> Value {
 }
 
 /// The [`managed`] parts as they must become, or `None` if `live` will do.
-pub(super) fn updated(live: &Value, wanted: &Wanted, rules: &Rules) -> Result<Option<Value>, String> {
+///
+/// A `settled` spec is what the server made of this very one, so whatever differs there cannot be helped.
+pub(super) fn updated(live: &Value, wanted: &Wanted, rules: &Rules, settled: bool) -> Result<Option<Value>, String> {
     let mut next = managed(&wanted.value());
     for (field, keys) in [("annotations", &rules.preserved_annotations), ("labels", &rules.preserved_labels)] {
         for (key, value) in keys.iter().filter_map(|key| Some((key, live["metadata"][field].get(key)?))) {
@@ -43,7 +45,7 @@ pub(super) fn updated(live: &Value, wanted: &Wanted, rules: &Rules) -> Result<Op
     keep_hook_finalizers(&mut next, live);
     let before = managed(live);
     let mut next = tended(rules.ignored.restore(&wanted.name, &next, &before)?, live, rules);
-    let spec_changes = normalized(&next["spec"]) != normalized(&live["spec"]);
+    let spec_changes = !settled && normalized(&next["spec"]) != normalized(&live["spec"]);
     if spec_changes && rules.strategy.is_some() && object::annotation(&next, names::REFRESH).is_none() {
         // Until the application controller takes this off, the status describes the old spec.
         object::set_annotation(&mut next, names::REFRESH, "normal");

@@ -33,7 +33,8 @@ pub(super) struct Worker {
     pub memory: Memory,
     /// What the last render failed at.
     pub problems: Vec<Failure>,
-    warned: BTreeSet<String>,
+    /// The last render's warnings. Unknown at first for a set that has had passes, which will have published them.
+    warned: Option<BTreeSet<String>>,
     /// The status as last planned. Rollouts go on from it, whether or not it has been written yet.
     pub status: ApplicationSetStatus,
     /// Whether `status` is still to be written, and the earliest moment for a change that is not urgent.
@@ -58,17 +59,17 @@ impl Worker {
     /// Runs the set's worker, and starts afresh after a panic, so that a bug cannot strand the set until a restart.
     pub async fn supervise(controller: Arc<Controller>, mailbox: Arc<Mailbox>, name: ObjectName, uid: String) {
         while let Some(raw) = controller.context.hub.sets.get(&name).filter(|raw| raw.uid == uid) {
-            let now = Instant::now();
+            let (now, status) = (Instant::now(), raw.decode::<ApplicationSet>().unwrap_or_default().status);
             let worker = Self {
                 controller: controller.clone(),
                 mailbox: mailbox.clone(),
-                status: raw.decode::<ApplicationSet>().unwrap_or_default().status,
+                warned: status.conditions.is_empty().then(BTreeSet::new),
+                status,
                 raw,
                 set: ApplicationSet::default(),
                 children: Children::new(),
                 memory: Memory::default(),
                 problems: Vec::new(),
-                warned: BTreeSet::new(),
                 unwritten: false,
                 next_status_write: now,
                 since: now,
@@ -87,6 +88,7 @@ impl Worker {
         let (mut reading, mut calm, mut version) = (Err(Vec::new()), Instant::now(), None);
         loop {
             let mut need = self.mailbox.receive(calm, self.alarm.min(self.next_poll)).await;
+            let _counted = self.controller.passes.clone();
             let hub = &self.controller.context.hub;
             let Some(raw) = hub.sets.get(&self.raw.name).filter(|raw| raw.uid == self.raw.uid) else { return };
             self.raw = raw;
@@ -220,9 +222,10 @@ impl Worker {
             warnings.push("spec.strategy is ignored under --enable-progressive-syncs=false".to_owned());
         }
         let warnings: BTreeSet<_> = warnings.into_iter().take(WARNINGS_PUBLISHED).collect();
-        for warning in warnings.difference(&self.warned) {
-            self.warn("TemplateWarning", warning);
+        match &self.warned {
+            Some(warned) => warnings.difference(warned).for_each(|warning| self.warn("TemplateWarning", warning)),
+            None => warnings.iter().for_each(|warning| tracing::warn!(set = %self.raw.name, "{warning}")),
         }
-        self.warned = warnings;
+        self.warned = Some(warnings);
     }
 }

@@ -63,7 +63,9 @@ async fn whole_list(Subject { session, object, .. }: &Subject, digest: &str) -> 
 }
 
 fn confirmed() -> io::Result<bool> {
-    eprint!("Delete them? Their resources go too, unless the set preserves them. [y/N] ");
+    eprint!(
+        "Delete them? Their resources go too, unless the set preserves them or another Application wants them. [y/N] "
+    );
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))

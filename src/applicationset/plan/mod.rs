@@ -89,16 +89,23 @@ pub struct Memory {
 
 /// Two versions that were compared, and need no write now.
 struct Comparison {
-    hashes: (u64, u64),
+    wanted: u64,
+    spec: u64,
+    metadata: u64,
     withheld: bool,
     dropped: Vec<String>,
+}
+
+impl Comparison {
+    fn new(wanted: &Wanted, child: &Child, withheld: bool, dropped: Vec<String>) -> Self {
+        Self { wanted: wanted.hash, spec: child.spec_hash, metadata: child.metadata_hash, withheld, dropped }
+    }
 }
 
 impl Memory {
     /// Takes the server's answer to a write as the best that can be had, so that a dropped field starts no loop.
     pub(super) fn wrote(&mut self, wanted: &Wanted, stored: &Child, dropped: Vec<String>) {
-        let comparison = Comparison { hashes: (wanted.hash, stored.hash), withheld: false, dropped };
-        self.compared.insert(wanted.name.clone(), comparison);
+        self.compared.insert(wanted.name.clone(), Comparison::new(wanted, stored, false, dropped));
     }
 
     /// For when the rules changed, or a refresh was asked for.
@@ -167,26 +174,25 @@ impl Plan {
         if child.raw.deleting {
             return Ok(());
         }
-        let hashes = (wanted.hash, child.hash);
-        let withheld = match memory.compared.get(&wanted.name).filter(|known| known.hashes == hashes) {
-            Some(known) => known.withheld,
-            None => {
-                let live = child.raw.value();
-                let after = match rules.policy.updates() || !child.belongs_to(rules) {
-                    true => update::updated(&live, wanted, rules)?,
-                    false => update::kept(&live, rules),
-                };
-                let withheld = after.is_some() && (rules.paused || child.paused);
-                match after {
-                    Some(after) if !withheld => self.writes.push(write(after)),
-                    _ => drop(
-                        memory.compared.insert(wanted.name.clone(), Comparison { hashes, withheld, dropped: vec![] }),
-                    ),
-                }
-                withheld
-            }
+        let known = memory.compared.get(&wanted.name);
+        let known = known.filter(|known| (known.wanted, known.spec) == (wanted.hash, child.spec_hash));
+        if let Some(known) = known.filter(|known| known.metadata == child.metadata_hash) {
+            self.withheld.extend(known.withheld.then(|| wanted.name.clone()));
+            return Ok(());
+        }
+        let live = child.raw.value();
+        let after = match rules.policy.updates() || !child.belongs_to(rules) {
+            true => update::updated(&live, wanted, rules, known.is_some_and(|known| !known.withheld))?,
+            false => update::kept(&live, rules),
         };
-        self.withheld.extend(withheld.then(|| wanted.name.clone()));
+        match after {
+            Some(after) if !rules.paused && !child.paused => self.writes.push(write(after)),
+            after => {
+                let dropped = known.map(|known| known.dropped.clone()).unwrap_or_default();
+                memory.compared.insert(wanted.name.clone(), Comparison::new(wanted, child, after.is_some(), dropped));
+                self.withheld.extend(after.map(|_| wanted.name.clone()));
+            }
+        }
         Ok(())
     }
 }

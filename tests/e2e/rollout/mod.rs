@@ -79,6 +79,8 @@ fn a_commit_for_a_later_step_and_a_deleted_application_are_rolled_out_after_the_
     set["spec"]["generators"] =
         json!([{"list": {"elements": [{"name": "dev", "ref": "HEAD"}, {"name": "prod", "ref": "main"}]}}]);
     set["spec"]["template"]["spec"]["source"]["targetRevision"] = "{{ref}}".into();
+    // The server drops this, which must not look like a template change after every refresh.
+    set["spec"]["template"]["spec"]["syncPolicy"]["retry"] = Value::Null;
     t.apply(&set);
     t.reports("ApplicationSet", "shop", "RolloutProgressing", "prod (step 1 has not soaked");
     t.apply(&annotated(set, json!({"appset.rs/soak": "1s"})));
@@ -90,6 +92,8 @@ fn a_commit_for_a_later_step_and_a_deleted_application_are_rolled_out_after_the_
     until("it is made again", || t.app("prod")["metadata"]["uid"] != uid);
     t.synced("prod");
     assert_eq!(t.hub.get("ConfigMap", &place(&t, "prod"), "settings")["data"]["colour"], "blue");
+    t.patch("Application", "dev", json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}));
+    t.rests();
 }
 
 #[test]
