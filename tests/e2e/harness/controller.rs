@@ -43,10 +43,6 @@ impl Controller {
         controller
     }
 
-    pub fn pid(&self) -> u32 {
-        self.process.lock().id()
-    }
-
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap_or_default()
     }

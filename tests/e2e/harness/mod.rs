@@ -12,8 +12,6 @@
 //!
 //! Objects are `serde_json::Value`s, and a missing one is `null`, so a path can be followed without checks.
 
-#![allow(dead_code, unused_imports)]
-
 mod bed;
 mod cluster;
 mod controller;
@@ -29,6 +27,6 @@ pub use controller::{Controller, free_port};
 pub use git::{Repo, Service};
 pub use http::{Mock, Request, Response, fetch};
 pub use manifests::*;
-pub use programs::{Output, Run, appset, program, search_path, write_files};
+pub use programs::{Run, appset, program, search_path, write_files};
 pub use serde_json::{Value, json};
 pub use wait::{holds, until, until_eq, until_some};
