@@ -136,7 +136,11 @@ impl Worker {
     }
 
     /// Takes `status` as the present one. New conditions are written at once, and the lists at a measured pace.
-    async fn report(&mut self, status: ApplicationSetStatus) -> Option<Failure> {
+    async fn report(&mut self, mut status: ApplicationSetStatus) -> Option<Failure> {
+        // etcd refuses an object with about 12,000 entries.
+        if let most @ 1.. = self.controller.options.max_resources_status_count {
+            status.resources.truncate(most);
+        }
         let alerts = status::alerts(&self.status, &status);
         let urgent = status::is_urgent(&self.status, &status);
         alerts.into_iter().for_each(|(reason, message)| self.warn(reason, message));

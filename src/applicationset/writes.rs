@@ -163,9 +163,8 @@ impl Worker {
 
     pub(super) async fn write_status(&self) -> Result<(), Failure> {
         let mut status = self.status.clone();
-        // etcd refuses an object with about 12,000 entries.
+        // Capped like `resources`, but only here: the rollout goes on from the whole list.
         if let most @ 1.. = self.controller.options.max_resources_status_count {
-            status.resources.truncate(most);
             status.application_status.truncate(most);
         }
         let mut patch = json_patch::diff(&json!({}), &json!({"status": status}));
