@@ -16,7 +16,7 @@ use super::endpoint::escaped;
 use super::{Api, ApiError, Endpoint, ObjectName, RawObject};
 
 /// Pages are sized to about this, since 500 objects may be 100 kB or, as Helm's release Secrets, 100 MB.
-const PAGE_BYTES: usize = 2 << 20;
+const PAGE_BYTES: usize = 1 << 20;
 const FIRST_PAGE: usize = 50;
 const WATCH_SECONDS: std::ops::Range<u64> = 300..600;
 /// The server sends a bookmark each minute, so a longer silence may be a dead connection.
@@ -101,17 +101,6 @@ impl Api {
                 return Ok(objects);
             }
         }
-    }
-
-    /// [`Api::follow`] as a stream.
-    pub fn watch(
-        &self,
-        endpoint: &Endpoint,
-        namespace: &str,
-        selector: &str,
-    ) -> impl futures::Stream<Item = Event> + use<> {
-        let watch = self.follow(endpoint, namespace, selector);
-        futures::stream::unfold(watch, |mut watch| async move { Some((watch.next().await, watch)) })
     }
 
     /// Follows one object.

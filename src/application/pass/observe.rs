@@ -9,6 +9,7 @@ use super::Pass;
 use crate::api::ObjectName;
 use crate::application::compare::{self, Comparison};
 use crate::application::{Draft, RenderError, Target, deletion, status};
+use crate::cluster;
 use crate::source::{Rendered, Revision};
 
 /// How long a cluster may fail before its Applications say so. An API server's restart then costs no writes.
@@ -26,6 +27,10 @@ pub(super) struct Desired {
 /// The conditions that a comparison sets and clears.
 fn is_comparisons(kind: &str) -> bool {
     kind == ApplicationCondition::COMPARISON_ERROR || kind.ends_with("Warning")
+}
+
+fn is_outage(error: &compare::Error) -> bool {
+    matches!(error, compare::Error::Cluster(cluster::Error::Unreachable { .. } | cluster::Error::Read { .. }))
 }
 
 impl Pass<'_> {
@@ -86,9 +91,7 @@ impl Pass<'_> {
                 self.note(target, &desired.revisions, comparison, draft);
                 return true;
             }
-            (Ok(_), Err(error))
-                if matches!(error, compare::Error::Cluster(_)) && self.is_within(CLUSTER_GRACE, target) =>
-            {
+            (Ok(_), Err(error)) if is_outage(&error) && self.is_within(CLUSTER_GRACE, target) => {
                 self.failed = true;
                 return false;
             }
