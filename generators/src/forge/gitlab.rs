@@ -105,8 +105,9 @@ impl Organization for Gitlab<'_> {
         let spec = self.spec;
         let (subgroups, shared) =
             (spec.include_subgroups.to_string(), spec.include_shared_projects.unwrap_or(true).to_string());
-        // `archived=true` would list the archived projects alone.
-        let archived = if spec.include_archived_repos { "" } else { "false" };
+        // Unless told otherwise GitLab lists archived projects too, so Argo CD's users may have Applications for them.
+        // `archived=true` would list them alone.
+        let archived = if spec.include_archived_repos == Some(false) { "false" } else { "" };
         let query = [
             ("include_subgroups", subgroups.as_str()),
             ("with_shared", &shared),

@@ -51,5 +51,10 @@ async fn a_group_yields_the_projects_that_have_a_file_or_a_directory() {
     );
     let request = &mock.take()[0];
     let query = ["include_subgroups", "with_shared", "topic", "archived"].map(|name| request.query(name));
-    assert_eq!(query, ["true", "true", "live", "false"]);
+    assert_eq!(query, ["true", "true", "live", ""]);
+
+    let mut entry = entry;
+    entry["scmProvider"]["gitlab"]["includeArchivedRepos"] = false.into();
+    World::new(GO).column(&entry, "/url").await;
+    assert_eq!(mock.take()[0].query("archived"), "false");
 }
