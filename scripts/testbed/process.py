@@ -60,6 +60,16 @@ class Process:
                 raise SystemExit(f"Gave up waiting until {what}. The end of {self.log.name}:\n{tail}")
             time.sleep(0.2)
 
+    def memory_mib(self) -> float:
+        """Resident memory without the program's own mapped code."""
+        status = Path(f"/proc/{self.child.pid}/status").read_text().splitlines()
+        return next(int(line.split()[1]) for line in status if line.startswith("RssAnon:")) / 2**10
+
+    def cpu_seconds(self) -> float:
+        """User and system time, with that of children that have ended."""
+        fields = Path(f"/proc/{self.child.pid}/stat").read_text().rpartition(")")[2].split()
+        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
     def kill(self) -> None:
         self.child.kill()
         self.child.wait()

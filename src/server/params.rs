@@ -99,7 +99,7 @@ impl Params {
             let parser = if flag.get_action().takes_values() {
                 flag.get_value_parser().clone()
             } else {
-                clap::value_parser!(bool).into()
+                clap::value_parser!(bool)
             };
             let alone = Command::new("").arg(alone.value_parser(parser).ignore_case(flag.is_ignore_case_set()));
             if alone.try_get_matches_from(["", &value]).is_err() {

@@ -74,7 +74,8 @@ records! {
         include_subgroups as includeSubgroups: bool = "Look in subgroups too.",
         include_shared_projects as includeSharedProjects: Option<bool> =
             "Include projects shared with the group. Default true.",
-        include_archived_repos as includeArchivedRepos: bool = "Include archived projects.",
+        include_archived_repos as includeArchivedRepos: Option<bool> =
+            "Set to false to leave out archived projects.",
         topic: String = "Only projects with this topic.",
     }
 
