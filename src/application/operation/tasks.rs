@@ -62,7 +62,7 @@ pub(super) async fn build(
     let has_children = comparison.resources.iter().any(|r| r.requires_pruning && r.key.group == names::GROUP);
     let guarded = has_children && state.operation.initiated_by.automated;
     let held = || children::hold(&context.hub, &target.app.metadata, status, &comparison.statuses(), max_deletions);
-    let prune = request.prune && !(guarded && !matches!(held(), Ok(None)));
+    let prune = request.prune && (!guarded || matches!(held(), Ok(None)));
 
     let (mut tasks, mut objects) = (Vec::new(), Vec::new());
     for resource in selected(comparison, request) {
