@@ -50,7 +50,7 @@ pub(super) struct Facts {
     pub prune_held: bool,
     /// The revisions differ from the last sync's only outside `manifest-generate-paths`.
     pub same_manifests: bool,
-    /// The project has changed, so a sync that it refused is worth another try.
+    /// The project has changed or the Application is admitted again, so a sync that was refused is worth another try.
     pub new_rules: bool,
     /// How long ago the last operation ended.
     pub since_last_sync: Duration,
@@ -129,7 +129,8 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
 
 /// Whether the last operation was already an attempt at what `sync` would deploy.
 fn has_tried(last: &OperationState, sync: &SyncOperation, facts: Facts) -> bool {
-    if facts.new_rules && last.phase != OperationPhase::Succeeded && last.message.contains("(rule: ") {
+    let refused = last.phase == OperationPhase::Failed && last.message.contains("(rule: ");
+    if facts.new_rules && (refused || last.phase == OperationPhase::Error) {
         return false;
     }
     // A dry run tried nothing, and one that ended before it had a result is known by what it asked for.
@@ -223,6 +224,17 @@ mod tests {
             decide_with(failed, Facts::default()),
             Decision::Refuse("Failed last sync attempt to [a]: no".into())
         );
+    }
+
+    #[test]
+    fn a_refused_sync_is_tried_again_under_new_rules_and_a_failed_one_is_not() {
+        let facts = Facts { new_rules: true, ..Facts::default() };
+        for (phase, message, again) in
+            [("Failed", "no (rule: destinations)", true), ("Error", "no cluster", true), ("Failed", "no", false)]
+        {
+            let last = json!({"status": {"operationState": {"phase": phase, "message": message}}});
+            assert_eq!(matches!(decide_with(last, facts), Decision::Sync(_)), again, "{message}");
+        }
     }
 
     #[test]

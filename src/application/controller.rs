@@ -6,10 +6,12 @@ use std::time::{Duration, Instant};
 
 use appset_crds::{Application, SyncStatusCode, names};
 use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::sync::broadcast::error::RecvError;
 use tokio::time::MissedTickBehavior;
 
 use super::automated::SelfHeal;
+use super::lanes::Lanes;
 use super::operation::{self, Operations};
 use super::{Claims, Target, dependencies, pass, status};
 use crate::api::{self, ObjectName, RawObject};
@@ -56,6 +58,7 @@ pub(super) struct Controller {
     pub dependencies: Mutex<dependencies::Graph>,
     pub passes: Queue<ObjectName>,
     pub polls: Queue<ObjectName>,
+    lanes: Lanes,
     polled_at: Mutex<Instant>,
     memos: Mutex<HashMap<ObjectName, Entry>>,
 }
@@ -98,6 +101,7 @@ pub async fn run(context: Arc<Context>, options: Options, max_deletions: Limit, 
         dependencies: Mutex::default(),
         passes: Queue::default(),
         polls: Queue::default(),
+        lanes: Lanes::default(),
         polled_at: Mutex::new(Instant::now()),
         memos: Mutex::default(),
     });
@@ -223,8 +227,16 @@ impl Controller {
         }
     }
 
+    async fn turn(&self, name: &ObjectName) -> Option<OwnedSemaphorePermit> {
+        let turn = self.lanes.enter(&*self.context.hub.applications.get(name)?);
+        turn.await
+    }
+
     async fn pass(self: Arc<Self>, name: ObjectName) {
-        let (hub, started) = (&self.context.hub, Instant::now());
+        let hub = &self.context.hub;
+        let (mut asked, waiting) = (Instant::now(), hub.applications.get(&name).map(|object| object.version));
+        let _turn = self.turn(&name).await;
+        let started = Instant::now();
         let mut memo = {
             let mut memos = self.memos.lock();
             let entry = memos.entry(name.clone()).or_default();
@@ -241,7 +253,10 @@ impl Controller {
             }
             return;
         };
-        if let Some(delay) = Box::pin(pass::run(&self, object, &mut memo)).await {
+        if waiting != Some(object.version) {
+            asked = started;
+        }
+        if let Some(delay) = Box::pin(pass::run(&self, object, &mut memo, asked)).await {
             self.passes.add_after(name.clone(), delay);
         }
         metrics::application_pass(&name.namespace, memo.server.as_deref().unwrap_or_default(), started.elapsed());
@@ -291,8 +306,13 @@ impl Controller {
         }
     }
 
-    /// Asks for a pass unless the Application is in sync at the revisions that its sources have now.
     async fn poll(self: Arc<Self>, name: ObjectName) {
+        let _turn = self.turn(&name).await;
+        Box::pin(self.check_revisions(name)).await;
+    }
+
+    /// Asks for a pass unless the Application is in sync at the revisions that its sources have now.
+    async fn check_revisions(&self, name: ObjectName) {
         let context = &*self.context;
         let decoded = context.hub.applications.get(&name).and_then(|object| Some((object.decode().ok()?, object)));
         let Some(target) = decoded.and_then(|(app, object)| Target::new(context, object, app).ok()) else { return };

@@ -15,6 +15,7 @@ pub mod deletion;
 mod dependencies;
 mod draft;
 mod inherit;
+mod lanes;
 pub mod operation;
 mod pass;
 pub mod status;

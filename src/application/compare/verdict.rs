@@ -59,7 +59,12 @@ struct Pair {
     live: Value,
     schemas: Arc<Schemas>,
     rules: Rules,
+    /// Whether the live object is known to be under [`SMALL_BYTES`].
+    small: bool,
 }
+
+/// The diff of an object of this size costs less than the thread that would take it off the async ones.
+const SMALL_BYTES: usize = 16 << 10;
 
 impl Pair {
     /// Large objects and jq take a while, so the work leaves the async threads.
@@ -67,6 +72,9 @@ impl Pair {
         self: &Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T, appset_sync::jq::JqError> + Send + 'static,
     ) -> Result<T, Error> {
+        if self.small && self.rules.ignore.jq_path_expressions.is_empty() {
+            return Ok(work(self)?);
+        }
         let pair = self.clone();
         let done = tokio::task::spawn_blocking(move || work(&pair)).await;
         Ok(done.map_err(|_| Error::object(&self.key, "the diff was interrupted"))??)
@@ -81,7 +89,9 @@ impl Pair {
 async fn diff(target: &Target, desired: &Desired, live: &Live, rules: Rules, ask: Ask) -> Result<Diff, Error> {
     let key = &live.key;
     let schemas = schemas(target, key, &live.version, rules.server_side_apply).await?;
-    let mut pair = Arc::new(Pair { key: key.clone(), desired: desired.value(), live: live.value(), schemas, rules });
+    let small = live.json().len() < SMALL_BYTES;
+    let mut pair =
+        Arc::new(Pair { key: key.clone(), desired: desired.value(), live: live.value(), schemas, rules, small });
     let mut diff = pair.diff().await?;
     // The index drops managedFields, and they matter only if something differs.
     if (diff.verdict != Verdict::Same || ask == Ask::Always)
@@ -89,7 +99,7 @@ async fn diff(target: &Target, desired: &Desired, live: &Live, rules: Rules, ask
         && let Some(live) = target.cluster.fetch(key, &live.version).await?
     {
         let (schemas, rules) = (pair.schemas.clone(), pair.rules.clone());
-        pair = Arc::new(Pair { key: key.clone(), desired: desired.value(), live, schemas, rules });
+        pair = Arc::new(Pair { key: key.clone(), desired: desired.value(), live, schemas, rules, small });
         diff = pair.diff().await?;
     }
     match (diff.verdict, ask) {
@@ -147,7 +157,7 @@ pub async fn respecting_ignored(target: &Target, desired: Value, live: Value) ->
     let managed = !rules.ignore.managed_fields_managers.is_empty();
     let live = if managed { target.cluster.fetch(&key, &version).await?.unwrap_or(live) } else { live };
     let schemas = schemas(target, &key, &version, false).await?;
-    let pair = Arc::new(Pair { key, desired, live, schemas, rules });
+    let pair = Arc::new(Pair { key, desired, live, schemas, rules, small: false });
     pair.compute(|pair| pair.rules.ignore.respect(&pair.desired, &pair.live, &pair.schemas)).await
 }
 

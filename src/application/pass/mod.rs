@@ -6,7 +6,7 @@ mod report;
 mod start;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use appset_crds::{Application, ApplicationCondition, HealthStatusCode, SyncStatusCode, names};
 
@@ -19,7 +19,12 @@ use crate::api::{self, RawObject};
 const RECHECK: Duration = Duration::from_millis(250);
 
 /// Runs a pass, and says when the next is due even if nothing changes.
-pub(super) async fn run(controller: &Controller, object: Arc<RawObject>, memo: &mut Memo) -> Option<Duration> {
+pub(super) async fn run(
+    controller: &Controller,
+    object: Arc<RawObject>,
+    memo: &mut Memo,
+    asked: Instant,
+) -> Option<Duration> {
     let context = &*controller.context;
     memo.seen = object.version;
     let app: Application = match object.decode() {
@@ -35,13 +40,13 @@ pub(super) async fn run(controller: &Controller, object: Arc<RawObject>, memo: &
         return None;
     };
 
-    let mut pass = Pass { controller, memo, due: None, failed: false };
+    let mut pass = Pass { controller, memo, asked, due: None, failed: false };
     let outcome = if object.deleting {
-        pass.remove(object.clone(), app).await
+        Box::pin(pass.remove(object.clone(), app)).await
     } else {
         match Target::new(context, object.clone(), app) {
             Ok(target) => pass.reconcile(target).await,
-            Err(error) => pass.refuse(object.clone(), &error).await,
+            Err(error) => Box::pin(pass.refuse(object.clone(), &error)).await,
         }
     };
     match outcome {
@@ -62,6 +67,8 @@ pub(super) async fn run(controller: &Controller, object: Arc<RawObject>, memo: &
 struct Pass<'a> {
     controller: &'a Controller,
     memo: &'a mut Memo,
+    /// A moment when the Application was already as this pass sees it.
+    asked: Instant,
     due: Option<Duration>,
     /// Something went wrong that may pass by itself.
     failed: bool,
@@ -81,7 +88,7 @@ impl Pass<'_> {
         self.memo.new_rules |= former.is_none_or(|former| !Arc::ptr_eq(&former, &target.project)) && self.memo.met;
         self.memo.met = true;
         target.hard = target.app.metadata.annotation(names::REFRESH) == Some("hard");
-        let desired = self.desired(&target).await;
+        let desired = Box::pin(self.desired(&target)).await;
         target.hard = false;
         // Only now, and only if the repository answers: a silent one must not use up the cluster's slots.
         let _slot = match desired.rendered {

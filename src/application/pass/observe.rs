@@ -42,7 +42,8 @@ impl Pass<'_> {
         let asked = app.metadata.annotations.contains_key(names::REFRESH)
             || !status::describes(&app.status.sync, &app.spec)
             || (app.operation.is_some() && !running);
-        let since = if asked { Instant::now() } else { self.controller.polled_at() };
+        let since = self.controller.polled_at();
+        let since = if asked { since.max(self.asked) } else { since };
 
         let error = match target.resolve(context, &sources, since).await {
             Ok(revisions) => {

@@ -32,7 +32,7 @@ impl Pass<'_> {
             self.again_in(delay);
         } else if !blocked {
             let cascade = deletion::finalize(&controller.context, &app, &mut draft, &controller.claims);
-            if let Progress::Waiting(Some(delay)) = Box::pin(cascade).await? {
+            if let Progress::Waiting(Some(delay)) = cascade.await? {
                 self.again_in(delay);
             }
         }
