@@ -1458,7 +1458,8 @@ spec:
                                         nullable: true
                                         type: string
                                       includeArchivedRepos:
-                                        description: Include archived projects.
+                                        description: Set to false to leave out archived
+                                          projects.
                                         nullable: true
                                         type: boolean
                                       includeSharedProjects:
@@ -2738,7 +2739,8 @@ spec:
                                         nullable: true
                                         type: string
                                       includeArchivedRepos:
-                                        description: Include archived projects.
+                                        description: Set to false to leave out archived
+                                          projects.
                                         nullable: true
                                         type: boolean
                                       includeSharedProjects:
@@ -3744,7 +3746,7 @@ spec:
                               nullable: true
                               type: string
                             includeArchivedRepos:
-                              description: Include archived projects.
+                              description: Set to false to leave out archived projects.
                               nullable: true
                               type: boolean
                             includeSharedProjects:
