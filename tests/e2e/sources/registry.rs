@@ -113,7 +113,7 @@ fn gitea_serves_charts_artifacts_and_lfs_files_to_a_login() {
 }
 
 #[test]
-#[ignore = "needs Debian's docker-registry on PATH"]
+#[ignore = "needs docker-registry, which conda-forge lacks; .ci/run fetches it and runs this"]
 fn the_reference_registry_serves_charts_and_artifacts_to_a_login() {
     let registry = Server::start(|folder, port| {
         let settings = json!({
