@@ -1,6 +1,6 @@
 //! `syncResult.resources`, which is both the report for people and all that a resumed sync remembers.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use appset_crds::{OperationPhase, ResourceResult, ResultCode};
 use appset_sync::ResourceKey;
@@ -39,7 +39,14 @@ pub(super) fn blank(key: &ResourceKey, version: &str, phase: Phase) -> ResourceR
 }
 
 impl Results {
-    pub fn new(entries: Vec<ResourceResult>) -> Self {
+    /// Takes up stored results for the objects with these keys.
+    pub fn new<'a>(mut entries: Vec<ResourceResult>, keys: impl Iterator<Item = &'a ResourceKey>) -> Self {
+        // In a sync that Argo CD began, cluster-scoped objects have a namespace. Their hooks must not run twice.
+        let unscoped: HashSet<_> =
+            keys.filter(|key| key.namespace.is_empty()).map(|key| (&key.group, &key.kind)).collect();
+        for entry in entries.iter_mut().filter(|entry| unscoped.contains(&(&entry.group, &entry.kind))) {
+            entry.namespace.clear();
+        }
         let positions = entries.iter().enumerate().map(|(at, entry)| ((key(entry), entry.hook_type.clone()), at));
         Self { positions: positions.collect(), entries }
     }
@@ -161,5 +168,19 @@ pub(super) fn waiting_for(reason: &str, tasks: &[&Task]) -> String {
         (0, _) => message,
         (more, true) => format!("{message} and {more} more hooks"),
         (more, false) => format!("{message} and {more} more resources"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cluster_scoped_object_is_found_in_the_results_of_a_sync_that_argo_cd_began() {
+        let role = |namespace| ResourceKey::new("rbac.authorization.k8s.io", "ClusterRole", namespace, "reader");
+        let keys = [role(""), ResourceKey::new("", "ConfigMap", "shop", "one")];
+        let stored = [&role("shop"), &keys[1]].map(|key| blank(key, "v1", Phase::Sync));
+        let results = Results::new(stored.into(), keys.iter());
+        assert!(keys.iter().all(|key| results.has(key)));
     }
 }

@@ -113,7 +113,8 @@ pub(super) async fn build(
     }
 
     plan::order(&mut tasks, |task| effective(objects[task.object].0.object(), options, "PruneLast") == Some("true"));
-    let results = Results::new(state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default());
+    let stored = state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default();
+    let results = Results::new(stored, tasks.iter().map(|task| &task.key));
     let out_of_sync_only = listed(options, "ApplyOutOfSyncOnly") == Some("true");
     tasks.retain_mut(|task| {
         let (item, in_sync) = &mut objects[task.object];
