@@ -34,6 +34,8 @@ PROGRAMS: dict[str, tuple[str, str | None]] = {
     "shellcheck": ("shellcheck=0.11", None),
     "ruff": ("ruff=0.16", None),
     "mypy": ("mypy=2.3", None),
+    "cargo-deny": ("cargo-deny=0.19", None),
+    "cargo-machete": ("cargo-machete=0.9", None),
 }
 
 RATTLER = """
