@@ -115,6 +115,11 @@ pub fn digest_in(message: &str) -> Option<&str> {
     message.rsplit_once(DIGEST_LABEL)?.1.split(|c: char| !c.is_ascii_hexdigit()).next()
 }
 
+/// How many Applications there were, by that message.
+pub fn total_in(message: &str) -> Option<usize> {
+    message.split_once(" of ")?.1.split(' ').next()?.parse().ok()
+}
+
 /// The count and the names in that message.
 pub fn list_in(message: &str) -> &str {
     message.rsplit_once(DIGEST_LABEL).map_or(message, |(list, _)| list)
@@ -188,6 +193,7 @@ mod tests {
         let shown = [("b", "2"), ("a", "1"), ("c", "3")];
         let message = Guard::default().check(shown, 4).unwrap().to_string();
         assert!(message.starts_with("3 of 4 Applications would be deleted, more than the limit of 50%: a, b, c;"));
+        assert_eq!(total_in(&message), Some(4));
 
         let approved = guard(&[(APPROVE_DELETIONS, digest_in(&message).unwrap())]).unwrap();
         assert_eq!(approved.check(shown.into_iter().rev(), 4), None);

@@ -8,6 +8,7 @@ use appset_crds::{
 };
 
 use super::{compare, status};
+use crate::project::Refusal;
 
 const DEFAULT_RETRIES: i64 = 5;
 /// Marks an operation that left its prunes to a later one.
@@ -129,7 +130,7 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
 
 /// Whether the last operation was already an attempt at what `sync` would deploy.
 fn has_tried(last: &OperationState, sync: &SyncOperation, facts: Facts) -> bool {
-    let refused = last.phase == OperationPhase::Failed && last.message.contains("(rule: ");
+    let refused = last.phase == OperationPhase::Failed && Refusal::rules_in(&last.message).next().is_some();
     if facts.new_rules && (refused || last.phase == OperationPhase::Error) {
         return false;
     }

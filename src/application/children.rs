@@ -56,14 +56,9 @@ pub fn hold(
     let present = resources.iter().map(|resource| applications(hub, resource).len()).sum();
     // The successors that a rename creates during a hold must not dilute it.
     let held = status.conditions.iter().find(|condition| condition.r#type == guard::DELETIONS_HELD);
-    let total = held.and_then(|held| total_in(&held.message)).map_or(present, |total| total.min(present));
+    let total = held.and_then(|held| guard::total_in(&held.message)).map_or(present, |total| total.min(present));
     let doomed = doomed.iter().map(|(name, app)| (name.as_str(), app.uid.as_str()));
     Ok(Guard::new(&parent.annotations, default)?.check(doomed, total))
-}
-
-/// Reads the total back from the message of a [`Hold`].
-fn total_in(message: &str) -> Option<usize> {
-    message.split_once(" of ")?.1.split(' ').next()?.parse().ok()
 }
 
 /// Whether the deletion of this Application awaits approval, on its set or on a parent.
@@ -78,15 +73,4 @@ pub(super) fn is_held(hub: &Hub, settings: &Settings, object: &RawObject, metada
             && doomed(hub, &parent.name, &status.resources).iter().any(|(_, doomed)| doomed.uid == object.uid)
     };
     metadata.annotations.contains_key(names::DELETION_HELD) || held_by_parent(set.as_deref().unwrap_or(object))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_total_of_a_hold_is_read_back_from_its_message() {
-        let hold = Guard::default().check([("a", "1"), ("b", "2"), ("c", "3")], 4).unwrap();
-        assert_eq!(total_in(&hold.to_string()), Some(4));
-    }
 }

@@ -11,6 +11,13 @@ pub struct Refusal {
     message: String,
 }
 
+impl Refusal {
+    /// The names of the rules whose refusals a condition's or an operation's message quotes.
+    pub fn rules_in(message: &str) -> impl Iterator<Item = &str> {
+        message.split("(rule: ").skip(1).filter_map(|ending| Some(ending.split_once(')')?.0))
+    }
+}
+
 /// A rule of a project.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rule {
