@@ -7,6 +7,8 @@ mod fence;
 mod object;
 mod watch;
 
+use jiff::Timestamp;
+
 pub use client::{Api, Patch, Propagation, Removal, WriteOptions};
 pub use endpoint::Endpoint;
 pub use error::{ApiError, causes};
@@ -14,12 +16,22 @@ pub use fence::{allow_writes_until, may_write};
 pub use object::{ObjectName, RawObject};
 pub use watch::{Event, Watch};
 
-/// The present moment as Kubernetes writes it: RFC 3339, in whole seconds.
-pub fn now() -> String {
-    format!("{:.0}", jiff::Timestamp::now())
+/// A moment as Kubernetes writes it: RFC 3339, in whole seconds.
+pub fn stamp(time: Timestamp) -> String {
+    format!("{time:.0}")
 }
 
-/// How long ago a time in a status was. One that is unreadable or in the future gives `None`.
-pub fn age(time: &str) -> Option<std::time::Duration> {
-    jiff::Timestamp::now().duration_since(time.parse().ok()?).try_into().ok()
+/// The present moment, likewise.
+pub fn now() -> String {
+    stamp(Timestamp::now())
+}
+
+/// A time in an object, if it can be read.
+pub fn time(text: &str) -> Option<Timestamp> {
+    text.parse().ok()
+}
+
+/// How long ago a time in an object was. One that is unreadable or in the future gives `None`.
+pub fn age(text: &str) -> Option<std::time::Duration> {
+    Timestamp::now().duration_since(time(text)?).try_into().ok()
 }

@@ -9,6 +9,7 @@ use appset_crds::{
 use jiff::Timestamp;
 
 use super::retry;
+use crate::api;
 
 const HISTORY_LIMIT: i64 = 10;
 
@@ -33,22 +34,19 @@ impl Ending {
     }
 }
 
-/// A stored time. One that is missing or unreadable is long past.
-pub(crate) fn time(text: Option<&str>) -> Timestamp {
-    text.and_then(|text| text.parse().ok()).unwrap_or(Timestamp::UNIX_EPOCH)
-}
-
-fn stamp(now: Timestamp) -> Option<String> {
-    Some(format!("{now:.0}"))
-}
-
-/// What is left of `period` after the stored time `since`.
+/// What is left of `period` after the stored time `since`. One that is missing or unreadable is long past.
 pub(super) fn remaining(since: Option<&str>, period: Duration, now: Timestamp) -> Duration {
-    period.saturating_sub(Duration::try_from(now.duration_since(time(since))).unwrap_or_default())
+    let since = since.and_then(api::time).unwrap_or_default();
+    period.saturating_sub(Duration::try_from(now.duration_since(since)).unwrap_or_default())
 }
 
 pub(super) fn start(operation: Operation, now: Timestamp) -> OperationState {
-    OperationState { operation, phase: OperationPhase::Running, started_at: stamp(now), ..Default::default() }
+    OperationState {
+        operation,
+        phase: OperationPhase::Running,
+        started_at: Some(api::stamp(now)),
+        ..Default::default()
+    }
 }
 
 /// What a try deploys: the operation's sources, or else the spec's as they are now.
@@ -112,7 +110,7 @@ pub(super) fn resume(state: &mut OperationState, now: Timestamp) -> Option<Durat
 /// Records the end of a try. Returns the wait before the next one, unless the operation is over.
 pub(super) fn end(state: &mut OperationState, mut ending: Ending, now: Timestamp) -> Option<Duration> {
     let failed = ending.phase != OperationPhase::Succeeded;
-    state.finished_at = stamp(now);
+    state.finished_at = Some(api::stamp(now));
     if failed && state.phase == OperationPhase::Running && retry::allows(&state.operation.retry, state.retry_count) {
         let retry = state.retry_count.saturating_add(1);
         match retry::delay(&state.operation.retry, retry) {

@@ -16,11 +16,10 @@ use super::attempt::Surroundings;
 use super::memory::Memory;
 use super::method::{Method, Verb};
 use super::results::Results;
-use super::state;
 use super::writer::uid;
 use crate::application::children;
 use crate::application::compare::{Comparison, Resource};
-use crate::cluster;
+use crate::{api, cluster};
 
 /// The objects behind a task, which the planner does not see.
 #[derive(Default)]
@@ -189,7 +188,8 @@ fn cleanup(hook: &Value) -> Cleanup {
 fn hook_suffix(operation: &OperationState, phase: Phase) -> String {
     let revision = operation.sync_result.as_ref().map_or("", |result| &result.revision);
     let revision: String = revision.chars().filter(char::is_ascii_alphanumeric).take(7).collect();
-    format!("{revision}-{phase:?}-{}", state::time(operation.started_at.as_deref()).as_second())
+    let started = operation.started_at.as_deref().and_then(api::time).unwrap_or_default();
+    format!("{revision}-{phase:?}-{}", started.as_second())
 }
 
 /// A hook as it is created: named, and with the finalizer that keeps it until its result is stored.
@@ -214,8 +214,8 @@ pub(super) fn summary(live: &Value) -> plan::Live {
 
 /// Whether somebody has approved the Application's deletions at the stored time `since` or later.
 pub(crate) fn is_confirmed(app: &Application, since: Option<&str>) -> bool {
-    let approved = app.metadata.annotation(names::DELETION_APPROVED).and_then(|text| text.parse().ok());
-    approved.is_some_and(|approved: jiff::Timestamp| approved >= state::time(since))
+    let approved = app.metadata.annotation(names::DELETION_APPROVED).and_then(api::time);
+    approved.is_some() && approved >= since.and_then(api::time)
 }
 
 /// Lists an object of each new kind in the status. After a crash, only listed kinds are searched for what was made.

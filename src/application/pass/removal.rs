@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use appset_crds::{Application, SyncStatusCode};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
 
 use super::{Pass, RECHECK};
 use crate::api::{self, ObjectName, RawObject};
@@ -69,15 +69,16 @@ impl Pass<'_> {
         let context = &self.controller.context;
         let tracking = &context.settings.current().tracking;
         let maker = |object: &RawObject| object.controller.clone().or_else(|| tracking.owner(&object.value()));
-        let (made_by, deleted) = (maker(object)?, time(&app.metadata.deletion_timestamp)?);
+        let creation = |app: &Application| app.metadata.creation_timestamp.as_deref().and_then(api::time);
+        let (made_by, deleted) = (maker(object)?, api::time(app.metadata.deletion_timestamp.as_deref()?)?);
         let may_succeed = |other: &Arc<RawObject>| {
             let theirs: Application = other.decode().unwrap_or_default();
-            let created = time(&theirs.metadata.creation_timestamp);
+            let created = creation(&theirs);
             !other.deleting
                 && theirs.status.sync.status == SyncStatusCode::Unknown
                 && theirs.status.resources.is_empty()
                 && theirs.spec.destination.namespace == app.spec.destination.namespace
-                && created > time(&app.metadata.creation_timestamp)
+                && created > creation(app)
                 && created.is_some_and(|created| created.duration_since(deleted).abs() <= SAME_CHANGE)
                 && maker(other).as_ref() == Some(&made_by)
         };
@@ -90,8 +91,4 @@ impl Pass<'_> {
             successor.name
         ))
     }
-}
-
-fn time(text: &Option<String>) -> Option<Timestamp> {
-    text.as_ref()?.parse().ok()
 }
