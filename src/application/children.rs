@@ -1,4 +1,4 @@
-//! The deletion guard over a parent's prune of Applications and sets.
+//! Parents and their children: who deployed whom, and the deletion guard over a parent's prune.
 
 use std::sync::Arc;
 
@@ -9,6 +9,11 @@ use crate::api::{ObjectName, RawObject};
 use crate::guard::{self, Guard, Hold, InvalidLimit, Limit};
 use crate::hub::Hub;
 use crate::settings::Settings;
+
+/// The Application whose mark an Application or a set carries.
+pub(super) fn parent(hub: &Hub, settings: &Settings, child: &RawObject) -> Option<Arc<RawObject>> {
+    hub.applications.get(&hub.application_of(&settings.tracking.owner(&child.value())?))
+}
 
 /// The Applications that a resource stands for: itself, or those of its set.
 fn applications(hub: &Hub, resource: &ResourceStatus) -> Vec<Arc<RawObject>> {
@@ -65,8 +70,7 @@ pub fn hold(
 pub(super) fn is_held(hub: &Hub, settings: &Settings, object: &RawObject, metadata: &Metadata) -> bool {
     let set = metadata.controller().and_then(|owner| hub.sets.get(&ObjectName::new(&metadata.namespace, &owner.name)));
     let held_by_parent = |child: &RawObject| {
-        let parent = settings.tracking.owner(&child.value()).map(|instance| hub.application_of(&instance));
-        let parent = parent.and_then(|name| hub.applications.get(&name));
+        let parent = parent(hub, settings, child);
         let Some(parent) = parent.filter(|parent| parent.json().contains(guard::DELETIONS_HELD)) else { return false };
         let status = parent.decode::<Application>().unwrap_or_default().status;
         status.conditions.iter().any(|condition| condition.r#type == guard::DELETIONS_HELD)

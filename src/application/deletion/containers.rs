@@ -7,7 +7,7 @@ use appset_sync::{ResourceKey, object};
 use serde_json::Value;
 
 use crate::api::ObjectName;
-use crate::application::Target;
+use crate::application::{Target, children};
 use crate::context::Context;
 
 /// The Applications and sets that an Application descends from, its project and its own namespace.
@@ -24,9 +24,8 @@ impl Containers {
             if !uids.insert(child.uid.clone()) {
                 continue;
             }
+            unvisited.extend(children::parent(hub, &target.settings, &child));
             let value = child.value();
-            let parent = target.settings.tracking.owner(&value).map(|instance| hub.application_of(&instance));
-            unvisited.extend(parent.and_then(|parent| hub.applications.get(&parent)));
             let owners = object::items(&value["metadata"]["ownerReferences"]).iter();
             let sets = owners.map(|owner| ObjectName::new(&child.name.namespace, object::text(&owner["name"])));
             unvisited.extend(sets.filter_map(|set| hub.sets.get(&set)));

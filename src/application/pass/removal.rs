@@ -10,7 +10,7 @@ use super::{Pass, RECHECK};
 use crate::api::{self, ObjectName, RawObject};
 use crate::application::controller::Controller;
 use crate::application::operation::Progress;
-use crate::application::{SaveError, WAITING_FOR_DEPENDENCIES, deletion};
+use crate::application::{SaveError, WAITING_FOR_DEPENDENCIES, children, deletion};
 use crate::guard;
 
 /// One change deletes and creates Applications one by one. This is the time for the rest of it to arrive.
@@ -43,8 +43,7 @@ impl Pass<'_> {
     fn rest_of_the_change(&self, object: &RawObject, app: &Application) -> Option<Duration> {
         let Controller { context, claims, dependencies, .. } = self.controller;
         // A parent prunes a renamed child before it creates the successor.
-        let parent = context.settings.current().tracking.owner(&object.value());
-        let parent = parent.and_then(|instance| context.hub.applications.get(&context.hub.application_of(&instance)));
+        let parent = children::parent(&context.hub, &context.settings.current(), object);
         let has_relatives = parent.is_some_and(|parent| !parent.deleting)
             || dependencies.lock().needed_by(&object.name).next().is_some();
         let age = app.metadata.deletion_timestamp.as_deref().and_then(api::age).unwrap_or(REST_OF_THE_CHANGE);
