@@ -25,10 +25,12 @@ impl Pass<'_> {
         let mut draft = self.draft(object.clone(), &app);
         controller.claims.withdraw(&object.name);
 
+        // Asked first: a successor's first pass that ended between the two questions would be missed by both.
+        let rest = self.rest_of_the_change(&object, &app);
         let obstacle = self.dependents_going_first(&object.name).or_else(|| self.unknown_successor(&object, &app));
         let blocked = obstacle.is_some();
         draft.set_condition(WAITING_FOR_DEPENDENCIES, obstacle);
-        if let Some(delay) = self.rest_of_the_change(&object, &app) {
+        if let Some(delay) = rest {
             self.again_in(delay);
         } else if !blocked {
             let cascade = deletion::finalize(&controller.context, &app, &mut draft, &controller.claims);
