@@ -112,7 +112,8 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
         sync.resources = differing.into_iter().map(named).collect();
     }
 
-    let wipes_out = !status.resources.is_empty() && status.resources.iter().all(|resource| resource.requires_pruning);
+    let lasting = || status.resources.iter().filter(|resource| !resource.hook);
+    let wipes_out = lasting().next().is_some() && lasting().all(|resource| resource.requires_pruning);
     if prune && wipes_out && automated.allow_empty != Some(true) {
         return Decision::Refuse(format!(
             "Skipping sync attempt to [{revisions}]: auto-sync will wipe out all resources"
@@ -239,8 +240,9 @@ mod tests {
     }
 
     #[test]
-    fn everything_is_pruned_only_under_allow_empty() {
-        let mut emptied = json!({"status": {"resources": [{"status": "OutOfSync", "requiresPruning": true}]}});
+    fn everything_but_a_hook_is_pruned_only_under_allow_empty() {
+        let left = json!([{"status": "OutOfSync", "requiresPruning": true}, {"hook": true}]);
+        let mut emptied = json!({"status": {"resources": left}});
         assert!(matches!(decide_with(emptied.clone(), Facts::default()), Decision::Refuse(_)));
         emptied["spec"] = json!({"syncPolicy": {"automated": {"allowEmpty": true}}});
         assert!(synced(decide_with(emptied, Facts::default())).prune);
