@@ -1,11 +1,15 @@
 //! Whether an Application syncs by itself now.
 
+use std::borrow::Cow;
+use std::collections::HashSet;
 use std::time::Duration;
 
 use appset_crds::{
     ApplicationSpec, ApplicationStatus, Info, Operation, OperationInitiator, OperationPhase, OperationState,
-    ResourceStatus, RetryStrategy, SyncOperation, SyncOperationResource, SyncStatusCode,
+    ResourceStatus, RetryStrategy, RevisionHistory, SyncOperation, SyncOperationResource, SyncOperationResult,
+    SyncStatusCode,
 };
+use appset_sync::ResourceKey;
 
 use super::{compare, status};
 use crate::project::Refusal;
@@ -45,7 +49,7 @@ impl SelfHeal {
 }
 
 /// What the status alone does not say.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Debug, Default)]
 pub(super) struct Facts {
     /// The deletion guard holds this Application's prunes.
     pub prune_held: bool,
@@ -55,6 +59,8 @@ pub(super) struct Facts {
     pub new_rules: bool,
     /// How long ago the last operation ended.
     pub since_last_sync: Duration,
+    /// What awaits pruning, but is protected, wanted by another or going already, so that no sync would change it.
+    pub unprunable: HashSet<ResourceKey>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -68,13 +74,14 @@ pub(super) enum Decision {
 }
 
 /// Decides on a `status` that holds a fresh comparison and no running operation.
-pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: Facts, heal: &SelfHeal) -> Decision {
+pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: &Facts, heal: &SelfHeal) -> Decision {
     let (Some(automated), SyncStatusCode::OutOfSync) = (spec.automated(), status.sync.status) else {
         return Decision::Rest;
     };
     let prune = automated.prune == Some(true) && !facts.prune_held;
     let differs = |resource: &&ResourceStatus| resource.status == Some(SyncStatusCode::OutOfSync);
-    let differing: Vec<_> = status.resources.iter().filter(differs).filter(|r| prune || !r.requires_pruning).collect();
+    let mut differing: Vec<_> =
+        status.resources.iter().filter(differs).filter(|r| prune || !r.requires_pruning).collect();
     let namespace_changed = compare::namespace_metadata_changed(spec, status);
     // A resource that the project forbids is Unknown. The sync fails on it, and says so.
     let forbidden = status.resources.iter().any(|resource| resource.status == Some(SyncStatusCode::Unknown));
@@ -93,13 +100,12 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
         sync_options: spec.sync_options().to_vec(),
         ..Default::default()
     };
-    if let Some(last) =
-        status.operation_state.as_ref().filter(|last| !namespace_changed && has_tried(last, &sync, facts))
-    {
+    if let Some(last) = last_sync(status).filter(|last| !namespace_changed && has_tried(last, &sync, facts)) {
         if last.phase != OperationPhase::Succeeded {
             return Decision::Refuse(format!("Failed last sync attempt to [{revisions}]: {}", last.message));
         }
-        if automated.self_heal != Some(true) {
+        differing.retain(|resource| !facts.unprunable.contains(&status::key(resource)));
+        if automated.self_heal != Some(true) || differing.is_empty() && !forbidden {
             return Decision::Rest;
         }
         let rested = facts.since_last_sync >= Duration::from_secs(heal.cap.saturating_mul(2));
@@ -129,17 +135,29 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
     }))
 }
 
+/// The last operation that was meant to change something. Where a dry run has displaced it, the history stands in.
+pub(super) fn last_sync(status: &ApplicationStatus) -> Option<Cow<'_, OperationState>> {
+    let last = status.operation_state.as_ref()?;
+    if !last.operation.sync.as_ref()?.dry_run {
+        return Some(Cow::Borrowed(last));
+    }
+    let RevisionHistory { revision, revisions, source, sources, .. } = status.history.last()?.clone();
+    let sync_result = Some(SyncOperationResult { revision, revisions, source, sources, ..Default::default() });
+    Some(Cow::Owned(OperationState { phase: OperationPhase::Succeeded, sync_result, ..Default::default() }))
+}
+
 /// Whether the last operation was already an attempt at what `sync` would deploy.
-fn has_tried(last: &OperationState, sync: &SyncOperation, facts: Facts) -> bool {
+fn has_tried(last: &OperationState, sync: &SyncOperation, facts: &Facts) -> bool {
     let refused = last.phase == OperationPhase::Failed && Refusal::rules_in(&last.message).next().is_some();
     if facts.new_rules && (refused || last.phase == OperationPhase::Error) {
         return false;
     }
-    // A dry run tried nothing, and one that ended before it had a result is known by what it asked for.
-    let Some(asked) = last.operation.sync.as_ref().filter(|asked| !asked.dry_run) else { return false };
     let Some(result) = &last.sync_result else {
-        return (&asked.revision, &asked.revisions, &asked.source, &asked.sources)
-            == (&sync.revision, &sync.revisions, &sync.source, &sync.sources);
+        // One that ended before it had a result is known by what it asked for.
+        return last.operation.sync.as_ref().is_some_and(|asked| {
+            (&asked.revision, &asked.revisions, &asked.source, &asked.sources)
+                == (&sync.revision, &sync.revisions, &sync.source, &sync.sources)
+        });
     };
     let same_revisions = match &sync.source {
         Some(_) => result.revision == sync.revision,
@@ -179,7 +197,7 @@ mod tests {
         });
         json_patch::merge(&mut app, &change);
         let app: Application = serde_json::from_value(app).unwrap();
-        decide(&app.spec, &app.status, facts, &HEAL)
+        decide(&app.spec, &app.status, &facts, &HEAL)
     }
 
     fn synced(decision: Decision) -> SyncOperation {
@@ -220,6 +238,20 @@ mod tests {
     }
 
     #[test]
+    fn a_dry_run_neither_causes_a_sync_nor_stands_in_for_one() {
+        let after_dry_run = |deployed: &str| {
+            let source = json!({"repoURL": "https://git.example.com/shop.git", "path": "web"});
+            let status = json!({
+                "operationState": {"operation": {"sync": {"dryRun": true}}},
+                "history": [{"revision": deployed, "source": source}],
+            });
+            decide_with(no_self_heal(json!({"status": status})), Facts::default())
+        };
+        assert_eq!(after_dry_run("a"), Decision::Rest);
+        assert_eq!(synced(after_dry_run("older")).revision, "a");
+    }
+
+    #[test]
     fn a_failed_revision_is_not_tried_again() {
         let failed = json!({"status": {"operationState": {"phase": "Failed", "message": "no"}}});
         assert_eq!(
@@ -230,12 +262,12 @@ mod tests {
 
     #[test]
     fn a_refused_sync_is_tried_again_under_new_rules_and_a_failed_one_is_not() {
-        let facts = Facts { new_rules: true, ..Facts::default() };
+        let facts = || Facts { new_rules: true, ..Facts::default() };
         for (phase, message, again) in
             [("Failed", "no (rule: destinations)", true), ("Error", "no cluster", true), ("Failed", "no", false)]
         {
             let last = json!({"status": {"operationState": {"phase": phase, "message": message}}});
-            assert_eq!(matches!(decide_with(last, facts), Decision::Sync(_)), again, "{message}");
+            assert_eq!(matches!(decide_with(last, facts()), Decision::Sync(_)), again, "{message}");
         }
     }
 

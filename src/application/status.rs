@@ -3,6 +3,7 @@
 use appset_crds::{
     ApplicationSpec, ApplicationStatus, ComparedTo, HealthStatusCode, ResourceStatus, SyncStatus, SyncStatusCode,
 };
+use appset_sync::ResourceKey;
 
 use crate::api;
 use crate::source::{Rendered, Revision};
@@ -19,6 +20,10 @@ pub fn describes(sync: &SyncStatus, spec: &ApplicationSpec) -> bool {
     *sources == *spec.effective_sources()
         && compared.destination == spec.destination
         && compared.ignore_differences == spec.ignore_differences
+}
+
+pub(super) fn key(resource: &ResourceStatus) -> ResourceKey {
+    ResourceKey::new(&resource.group, &resource.kind, &resource.namespace, &resource.name)
 }
 
 pub(super) fn set_sync(status: &mut ApplicationStatus, spec: &ApplicationSpec, code: SyncStatusCode, at: &[Revision]) {

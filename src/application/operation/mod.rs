@@ -38,7 +38,7 @@ pub use self::leftovers::release_hooks;
 use self::memory::Memory;
 pub(super) use self::method::Method;
 use self::state::Ending;
-pub(super) use self::tasks::{is_confirmed, pinned_hook, record_kinds};
+pub(super) use self::tasks::{is_confirmed, pinned_hook, record_kinds, why_spared};
 pub(super) use self::writer::{Mode, WriteError, Writer, concurrently, unpin};
 use super::{Claims, Draft, SaveError, Target};
 use crate::api::ObjectName;

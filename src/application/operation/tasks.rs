@@ -17,8 +17,8 @@ use super::memory::Memory;
 use super::method::{Method, Verb};
 use super::results::Results;
 use super::writer::uid;
-use crate::application::children;
 use crate::application::compare::{Comparison, Resource};
+use crate::application::{Claims, Target, children};
 use crate::{api, cluster};
 
 /// The objects behind a task, which the planner does not see.
@@ -56,7 +56,7 @@ pub(super) async fn build(
     status: &ApplicationStatus,
     memory: &Memory,
 ) -> Result<(Vec<Task>, Vec<Item>, Results), cluster::Error> {
-    let Surroundings { context, target, max_deletions, .. } = surroundings;
+    let Surroundings { context, target, claims, max_deletions } = surroundings;
     let options = &request.sync_options;
     let has_children = comparison.resources.iter().any(|r| r.requires_pruning && r.key.group == names::GROUP);
     let guarded = has_children && state.operation.initiated_by.automated;
@@ -79,7 +79,10 @@ pub(super) async fn build(
             let live = live.map(|live| live.value());
             let method = Method::of(&desired, live.as_ref(), request);
             let item = Item { version: resource.version.clone(), desired, live, method, refused: false };
-            let spared = resource.desired.is_none().then(|| spared(surroundings, &key, &item, options, prune));
+            let spared = resource.desired.is_none().then(|| match prune {
+                true => why_spared(target, claims, item.object(), options),
+                false => Some("ignored (requires pruning)".to_owned()),
+            });
             let action = match &spared {
                 Some(None) => Action::Prune,
                 Some(Some(_)) => Action::Spare,
@@ -154,15 +157,12 @@ fn phases(resource: &Resource, desired: &Value) -> Vec<Phase> {
     if resource.hook { hook::types(desired).into_iter().filter_map(phase).collect() } else { vec![Phase::Sync] }
 }
 
-/// Why an object that has left the source stays, if it does.
-fn spared(around: Surroundings, key: &ResourceKey, item: &Item, options: &[String], prune: bool) -> Option<String> {
-    if !prune {
-        return Some("ignored (requires pruning)".to_owned());
-    }
-    if effective(item.object(), options, "Prune") == Some("false") || hook::is_skipped(item.object()) {
+/// Why a sync that prunes leaves this object, if it does.
+pub(crate) fn why_spared(target: &Target, claims: &Claims, live: &Value, options: &[String]) -> Option<String> {
+    if effective(live, options, "Prune") == Some("false") || hook::is_skipped(live) {
         return Some("ignored (no prune)".to_owned());
     }
-    let heir = around.claims.wanted_by_other(&around.target.cluster.server, key, &around.target.name)?;
+    let heir = claims.wanted_by_other(&target.cluster.server, &ResourceKey::of(live), &target.name)?;
     Some(format!("ignored (now wanted by {heir})"))
 }
 

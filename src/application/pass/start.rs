@@ -1,15 +1,17 @@
 //! Whether an operation starts now: the sync policy, then everything that may make an automatic sync wait.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use appset_crds::{Application, ApplicationCondition, Operation, names};
+use appset_sync::ResourceKey;
 use jiff::Timestamp;
 
 use super::observe::Desired;
 use super::{Pass, RECHECK};
 use crate::api;
 use crate::application::automated::{self, Decision, Facts};
-use crate::application::{Draft, Target, WAITING_FOR_DEPENDENCIES, children, dependencies, status};
+use crate::application::{Draft, Target, WAITING_FOR_DEPENDENCIES, children, dependencies, operation, status};
 use crate::guard::{self, DELETIONS_HELD};
 use crate::project::Attempt;
 use crate::source::Revision;
@@ -72,8 +74,9 @@ impl Pass<'_> {
             same_manifests: self.renders_as_last_synced(target, desired, draft).await,
             new_rules: self.memo.new_rules,
             since_last_sync: last.and_then(|last| api::age(last.finished_at.as_deref()?)).unwrap_or_default(),
+            unprunable: if prunes { self.unprunable(target, draft).await } else { HashSet::new() },
         };
-        let operation = match automated::decide(&app.spec, &draft.status, facts, &controller.options.self_heal) {
+        let operation = match automated::decide(&app.spec, &draft.status, &facts, &controller.options.self_heal) {
             Decision::Sync(operation) => *operation,
             Decision::Rest => {
                 self.memo.new_rules = false;
@@ -115,9 +118,23 @@ impl Pass<'_> {
         true
     }
 
+    async fn unprunable(&self, target: &Target, draft: &Draft) -> HashSet<ResourceKey> {
+        let (claims, options) = (&self.controller.claims, target.app.spec.sync_options());
+        let mut keys = HashSet::new();
+        for key in draft.status.resources.iter().filter(|resource| resource.requires_pruning).map(status::key) {
+            if let Ok(Some(live)) = target.cluster.get(&target.instance, &key, "").await
+                && (live.deleting || operation::why_spared(target, claims, &live.value(), options).is_some())
+            {
+                keys.insert(key);
+            }
+        }
+        keys
+    }
+
     /// Under `manifest-generate-paths`, a commit that leaves the manifests alone is no reason to sync.
     async fn renders_as_last_synced(&self, target: &Target, desired: &Desired, draft: &Draft) -> bool {
-        let synced = draft.status.operation_state.as_ref().and_then(|last| last.sync_result.as_ref());
+        let last = automated::last_sync(&draft.status);
+        let synced = last.as_ref().and_then(|last| last.sync_result.as_ref());
         let declared = target.app.metadata.annotations.contains_key(names::MANIFEST_GENERATE_PATHS);
         let differs = draft.status.sync.status == appset_crds::SyncStatusCode::OutOfSync;
         let (Some(synced), Ok(now), true) = (synced, &desired.rendered, declared && differs) else { return false };

@@ -1,6 +1,7 @@
 //! What wakes an Application: commits, drift and the refresh annotation.
 
 use crate::harness::*;
+use crate::operations::{plain, present, with_options};
 
 fn colour(colour: &str) -> String {
     yaml(&[config_map("one", json!({"colour": colour}))])
@@ -109,4 +110,21 @@ fn a_rename_whose_successor_cannot_be_rendered_yet_keeps_the_workload() {
     t.synced_at("new", &repo.commit(&[("new/all.yaml", &colour("red"))]));
     until_eq(|| t.apps(), ["new"]);
     assert_eq!(t.live("ConfigMap", "one")["metadata"]["uid"], uid);
+}
+
+#[test]
+fn what_a_prune_has_to_leave_is_not_healed_again_and_again() {
+    let t = Bed::start(&[]);
+    let [one, kept, slow] = ["one", "kept", "slow"].map(plain);
+    let slow = merged(slow, json!({"metadata": {"finalizers": ["example.com/slow"]}}));
+    let repo = t.deploy("web", &[one.clone(), with_options("Prune=false", kept), slow]);
+    t.synced("web");
+    repo.commit(&[("app/all.yaml", &yaml(&[one]))]);
+    until_eq(|| items(&t.app("web")["status"]["history"]).len(), 2);
+    let heals = || t.app("web")["status"]["operationState"]["operation"]["sync"]["autoHealAttemptsCount"].clone();
+    holds("nothing is healed", || heals().is_null());
+
+    let unprotected = json!({"metadata": {"annotations": {"argocd.argoproj.io/sync-options": null}}});
+    t.hub.patch("ConfigMap", &t.target, "kept", unprotected);
+    until_eq(|| present(&t, "ConfigMap"), ["one", "slow"]);
 }
