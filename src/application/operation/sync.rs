@@ -139,7 +139,7 @@ impl Sync<'_> {
         }
         for &position in wave {
             let task = &mut self.tasks[position];
-            let found = task.live.as_ref().filter(|_| task.recreates()).map(|live| live.uid.clone());
+            let found = task.live.as_ref().filter(|_| task.runs_once()).map(|live| live.uid.clone());
             task.state = State::Begun { found };
         }
         let applied = wave.iter().filter(|&&at| !self.tasks[at].is_hook()).map(|&at| self.items[at].object());

@@ -7,7 +7,7 @@ use crate::health::HealthCode;
 
 /// Takes over the objects that an interrupted run had made already, so that none is made twice.
 pub fn adopt(tasks: &mut [Task]) {
-    for task in tasks.iter_mut().filter(|task| task.recreates()) {
+    for task in tasks.iter_mut().filter(|task| task.runs_once()) {
         if let (State::Begun { found }, Some(live)) = (&task.state, &task.live)
             && found.as_ref() != Some(&live.uid)
         {

@@ -136,6 +136,11 @@ impl Task {
         matches!(self.action, Action::Recreate | Action::Hook(Cleanup { before_creation: true, .. }))
     }
 
+    /// Whether making its object a second time would do its work a second time.
+    pub fn runs_once(&self) -> bool {
+        self.is_hook() || self.recreates()
+    }
+
     pub(super) fn is_begun(&self) -> bool {
         matches!(self.state, State::Begun { .. })
     }

@@ -212,7 +212,7 @@ proptest! {
             hook("fleeting", Phase::Sync, FRESH),
             Task { action: Action::Recreate, live: old(), ..apply("Job/forced", 1) },
             apply("Secret/s", 1),
-            hook("post", Phase::PostSync, FRESH),
+            hook("post", Phase::PostSync, Cleanup { on_failure: true, ..Cleanup::default() }),
         ];
         let log = play(tasks, &kills);
         let once = ["run pre", "run fleeting", "run forced", "run post", "done"];
