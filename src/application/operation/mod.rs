@@ -12,6 +12,7 @@
 mod apply;
 mod attempt;
 mod check;
+mod hooks;
 mod leftovers;
 mod memory;
 mod method;
@@ -34,11 +35,12 @@ use parking_lot::Mutex;
 
 pub(super) use self::apply::Change;
 use self::attempt::{Outcome, Surroundings};
+pub(super) use self::hooks::pinned_hook;
 pub use self::leftovers::release_hooks;
 use self::memory::Memory;
 pub(super) use self::method::Method;
 use self::state::Ending;
-pub(super) use self::tasks::{is_confirmed, pinned_hook, record_kinds, why_spared};
+pub(super) use self::tasks::{is_confirmed, record_kinds, why_spared};
 pub(super) use self::writer::{Mode, WriteError, Writer, concurrently, unpin};
 use super::{Claims, Draft, SaveError, Target};
 use crate::api::ObjectName;

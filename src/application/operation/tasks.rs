@@ -6,13 +6,14 @@ use appset_crds::{
     Application, ApplicationStatus, OperationState, ResourceStatus, SyncOperation, SyncStatusCode, names,
 };
 use appset_sync::ResourceKey;
-use appset_sync::hook::{self, DeletePolicy, HookType};
+use appset_sync::hook;
 use appset_sync::object::{self, items, text};
 use appset_sync::options::{effective, listed, wave};
-use appset_sync::plan::{self, Action, Check, Cleanup, Phase, State, Task};
+use appset_sync::plan::{self, Action, Check, Phase, State, Task};
 use serde_json::Value;
 
 use super::attempt::Surroundings;
+use super::hooks;
 use super::memory::Memory;
 use super::method::{Method, Verb};
 use super::results::Results;
@@ -68,10 +69,14 @@ pub(super) async fn build(
         let desired = resource.desired.as_ref().map(|desired| desired.value()).unwrap_or_default();
         let ResourceKey { group, kind, .. } = &resource.key;
         let served = target.cluster.kind(group, &resource.version, kind).await?.is_some();
-        for phase in phases(resource, &desired) {
+        let phases = if resource.hook { hooks::phases(&desired) } else { vec![Phase::Sync] };
+        for phase in phases {
             let (mut key, mut live) = (resource.key.clone(), resource.live.clone());
-            let desired =
-                if resource.hook { pinned_hook(&desired, &hook_suffix(state, phase)) } else { desired.clone() };
+            let desired = if resource.hook {
+                hooks::pinned_hook(&desired, &hooks::suffix(state, phase))
+            } else {
+                desired.clone()
+            };
             if resource.hook && key.name.is_empty() && resource.permitted {
                 object::name(&desired).clone_into(&mut key.name);
                 live = target.cluster.get(&target.instance, &key, &resource.version).await?;
@@ -86,7 +91,7 @@ pub(super) async fn build(
             let action = match &spared {
                 Some(None) => Action::Prune,
                 Some(Some(_)) => Action::Spare,
-                None if resource.hook => Action::Hook(cleanup(&item.desired)),
+                None if resource.hook => Action::Hook(hooks::cleanup(&item.desired)),
                 None if method.recreates() => Action::Recreate,
                 None => Action::Apply,
             };
@@ -146,17 +151,6 @@ fn selected<'a>(comparison: &'a Comparison, request: &SyncOperation) -> Vec<&'a 
     comparison.resources.iter().filter(wanted).collect()
 }
 
-fn phases(resource: &Resource, desired: &Value) -> Vec<Phase> {
-    let phase = |hook| match hook {
-        HookType::PreSync => Some(Phase::PreSync),
-        HookType::Sync => Some(Phase::Sync),
-        HookType::PostSync => Some(Phase::PostSync),
-        HookType::SyncFail => Some(Phase::SyncFail),
-        _ => None,
-    };
-    if resource.hook { hook::types(desired).into_iter().filter_map(phase).collect() } else { vec![Phase::Sync] }
-}
-
 /// Why a sync that prunes leaves this object, if it does.
 pub(crate) fn why_spared(target: &Target, claims: &Claims, live: &Value, options: &[String]) -> Option<String> {
     if effective(live, options, "Prune") == Some("false") || hook::is_skipped(live) {
@@ -173,37 +167,6 @@ fn changes(action: Action, resource: &Resource, method: Method) -> bool {
         Action::Prune => resource.live.as_ref().is_some_and(|live| !live.deleting),
         Action::Spare => false,
     }
-}
-
-fn cleanup(hook: &Value) -> Cleanup {
-    let policies = hook::delete_policies(hook);
-    Cleanup {
-        before_creation: policies.contains(&DeletePolicy::BeforeHookCreation),
-        on_success: policies.contains(&DeletePolicy::HookSucceeded),
-        on_failure: policies.contains(&DeletePolicy::HookFailed),
-    }
-}
-
-/// What Argo CD adds to a `generateName`. It is the same on every pass, so a resumed sync finds its hook.
-fn hook_suffix(operation: &OperationState, phase: Phase) -> String {
-    let revision = operation.sync_result.as_ref().map_or("", |result| &result.revision);
-    let revision: String = revision.chars().filter(char::is_ascii_alphanumeric).take(7).collect();
-    let started = operation.started_at.as_deref().and_then(api::time).unwrap_or_default();
-    format!("{revision}-{phase:?}-{}", started.as_second())
-}
-
-/// A hook as it is created: named, and with the finalizer that keeps it until its result is stored.
-pub(crate) fn pinned_hook(manifest: &Value, suffix: &str) -> Value {
-    let mut pinned = manifest.clone();
-    if object::name(manifest).is_empty() {
-        let name = format!("{}{}", text(&manifest["metadata"]["generateName"]), suffix.to_lowercase());
-        object::set(&mut pinned, &["metadata", "name"], name);
-    }
-    if !object::has_finalizer(manifest, hook::FINALIZER) {
-        let finalizers = items(&manifest["metadata"]["finalizers"]).iter().cloned().chain([hook::FINALIZER.into()]);
-        object::set(&mut pinned, &["metadata", "finalizers"], finalizers.collect::<Value>());
-    }
-    pinned
 }
 
 /// What the planner knows of a live object until its health is asked for.

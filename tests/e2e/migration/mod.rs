@@ -4,6 +4,7 @@ mod argo;
 
 use self::argo::{Argo, Part};
 use crate::harness::*;
+use crate::operations::{hook, plain, present};
 
 /// A set with one Application for each folder of `apps/`.
 fn set_of_folders(t: &Bed, repo: &Repo, patch: Value) -> Value {
@@ -42,7 +43,7 @@ fn refresh(t: &Bed, name: &str) {
 }
 
 #[test]
-fn a_takeover_and_a_hand_back_touch_no_workload() {
+fn a_takeover_and_a_hand_back_touch_no_workload_and_run_no_hook_again() {
     let t = Bed::new();
     let argo = Argo::start(&t, &[Part::Sets, Part::Applications]);
     let first = manifests(&t, json!({"old": "1", "kept": "1"}), Some(config_map("doomed", json!({}))));
@@ -50,12 +51,24 @@ fn a_takeover_and_a_hand_back_touch_no_workload() {
     t.apply(&set_of_folders(&t, &repo, json!({})));
     t.synced("a");
     assert!(t.appset(&["check"]).ok().contains("Ready"));
+    let unnamed = merged(job(""), json!({"metadata": {"name": null, "generateName": "migrate-"}}));
+    let hooked = [hook("PreSync", job("check")), hook("PreSync", unnamed), plain("after-the-hooks")];
+    let _repo = t.deploy("midway", &hooked);
+    until("Argo CD waits for the hooks", || {
+        let state = &t.app("midway")["status"]["operationState"];
+        items(&state["syncResult"]["resources"]).iter().filter(|entry| entry["hookType"] == "PreSync").count() == 2
+    });
     drop(argo);
+    let hooks = || t.hub.list("Job", &t.target).into_iter().map(|mut job| job["metadata"].take());
+    let made: Vec<_> = hooks().map(|hook| json!([hook["uid"], null])).collect();
 
     let before = state(&t);
     t.restart(&[]);
     refresh(&t, "a");
     assert_eq!(state(&t), before);
+    present(&t, "Job").iter().for_each(|name| t.hub.finish_job(&t.target, name, true));
+    t.synced("midway");
+    assert_eq!(hooks().map(|hook| json!([hook["uid"], hook["finalizers"]])).collect::<Vec<_>>(), made);
     let settings = json!({"kept": "1", "new": "1"});
     t.synced_at("a", &repo.commit(&[("apps/a/all.yaml", &manifests(&t, settings.clone(), None))]));
     let left = ["client-side", "server-side", "doomed"].map(|name| t.live("ConfigMap", name)["data"].clone());
