@@ -26,8 +26,8 @@ pub(super) fn is_premature(error: &ApiError) -> bool {
         return says(&["failed to configure binding: no params found"]);
     }
     match code {
-        // A namespace, a role to bind, or the backend of an aggregated API.
-        404 | 503 => true,
+        // A namespace, or a role to bind.
+        404 => true,
         403 => says(&["\" not found", "no PriorityClass with name", "status unknown for quota"]),
         500 => says(&["failed calling webhook", "conversion webhook for"]),
         400 => says(&["does not support dry run"]),

@@ -43,7 +43,7 @@ impl WriteError {
     pub fn is_outage(&self) -> bool {
         match self {
             Self::Api(error) => {
-                matches!(error, ApiError::Unreachable { .. }) || matches!(error.code(), Some(429 | 504))
+                matches!(error, ApiError::Unreachable { .. }) || matches!(error.code(), Some(429 | 502..=504))
             }
             Self::Cluster(error) => {
                 matches!(error, cluster::Error::Unreachable { .. } | cluster::Error::Read { code: None, .. })

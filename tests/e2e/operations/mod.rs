@@ -6,6 +6,7 @@ mod hooks;
 mod limits;
 mod options;
 mod requests;
+mod waiting;
 
 use serde_json::{Value, json};
 

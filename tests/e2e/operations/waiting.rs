@@ -1,0 +1,44 @@
+//! What a sync waits for besides health.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use super::*;
+use crate::faults::front::{Fault, Front};
+
+#[test]
+fn a_sync_waits_out_a_short_outage_and_runs_no_hook_again() {
+    let (t, down) = (Bed::new(), Arc::new(AtomicBool::new(false)));
+    let (front, is_down) = (Front::of(&t), down.clone());
+    front.set(move |request| {
+        let creates = request.method() == "POST" && request.uri().path().ends_with("/configmaps");
+        (creates && is_down.load(Ordering::Relaxed)).then_some(Fault::Refuse(503))
+    });
+    front.stand_in_for_hub(&t);
+    t.restart(&[]);
+    let m = Manual::on(t, &[hook("PreSync", job("migrate")), plain("one")]);
+    let t = &m.t;
+    m.begin(&[]);
+    m.says("completion of hook");
+    let first = uid(t, "Job", "migrate");
+    down.store(true, Ordering::Relaxed);
+    t.hub.finish_job(&t.target, "migrate", true);
+    m.says("injected fault");
+    down.store(false, Ordering::Relaxed);
+    m.ends("Succeeded");
+    assert_eq!((present(t, "ConfigMap"), uid(t, "Job", "migrate")), (vec!["one".to_owned()], first));
+}
+
+#[test]
+fn only_a_wave_whose_effect_its_health_cannot_show_is_followed_by_a_pause() {
+    let m = Manual::on(Bed::start(&["--sync-wave-delay=3600"]), &[plain("one"), in_wave(1, plain("two"))]);
+    m.sync(&[]);
+
+    m.t.restart(&["--sync-wave-delay=2", "--app-resync=3600"]);
+    let policy = object("networking.k8s.io/v1", "NetworkPolicy", "closed", json!({"spec": {"podSelector": {}}}));
+    m.commit(&[policy, plain("one"), in_wave(1, plain("two"))]);
+    let began = Instant::now();
+    m.sync(&[]);
+    assert!(began.elapsed() >= Duration::from_secs(2));
+}
