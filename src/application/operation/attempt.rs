@@ -8,10 +8,10 @@ use jiff::Timestamp;
 
 use super::memory::Memory;
 use super::state::{self, Ending};
-use super::sync::Sync;
+use super::sync::{SOON, Sync};
 use super::tasks;
 use super::writer::{WriteError, Writer};
-use crate::application::compare::{self, Comparison};
+use crate::application::compare::{self, Comparison, Resource};
 use crate::application::{Claims, Draft, RenderError, SaveError, Target};
 use crate::context::Context;
 use crate::guard::Limit;
@@ -96,6 +96,7 @@ pub(super) async fn run(
             error => Ending::error(error).into(),
         })?;
         heed(&comparison.conditions, &request)?;
+        await_claims(surroundings, &comparison, &request)?;
         announce(context, draft, state, memory);
         let (tasks, items, results) = tasks::build(surroundings, &comparison, &request, state, &draft.status, memory)
             .await
@@ -163,6 +164,17 @@ fn heed(conditions: &[ApplicationCondition], request: &SyncOperation) -> Result<
         }
         _ => Ok(()),
     }
+}
+
+/// A prune leaves what another Application wants, so what they want has to be known first.
+fn await_claims(around: Surroundings, comparison: &Comparison, request: &SyncOperation) -> Result<(), Halt> {
+    let doomed = |resource: &Resource| resource.requires_pruning && resource.live.as_ref().is_some_and(|l| !l.deleting);
+    let prunes = request.prune && !request.dry_run && comparison.resources.iter().any(doomed);
+    if prunes && !around.claims.are_known(&around.target.cluster.server, &around.target.name) {
+        let message = "waiting to prune until the cluster's other Applications have been compared";
+        return Err(Halt::waiting(message.to_owned(), Some(SOON)));
+    }
+    Ok(())
 }
 
 fn announce(context: &Context, draft: &Draft, state: &OperationState, memory: &mut Memory) {

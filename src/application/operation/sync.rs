@@ -17,7 +17,7 @@ use crate::application::compare::{self, Comparison};
 use crate::application::{Draft, Target};
 use crate::context::Context;
 
-/// When to look again at a new CRD, which no watch of ours would report as served.
+/// When to look again at what no watch reports, such as whether a new kind is served.
 pub(super) const SOON: Duration = Duration::from_millis(250);
 const SERVING_DEADLINE: Duration = Duration::from_secs(30);
 /// A message that quotes a whole manifest must not make the Application too large to store.

@@ -42,3 +42,20 @@ fn only_a_wave_whose_effect_its_health_cannot_show_is_followed_by_a_pause() {
     m.sync(&[]);
     assert!(began.elapsed() >= Duration::from_secs(2));
 }
+
+#[test]
+fn a_prune_by_hand_waits_to_learn_what_a_new_application_wants() {
+    let m = Manual::on(Bed::start(&["--repo-timeout=10m"]), &[plain("moved"), plain("one")]);
+    let t = &m.t;
+    m.sync(&[]);
+    let heir = Repo::with(&[("app/all.yaml", &yaml(&[plain("moved")]))]);
+    heir.set(Service::Silent);
+    t.apply(&merged(t.application("heir", &heir, "app"), json!({"spec": {"syncPolicy": null}})));
+    until("the heir is being compared", || heir.requests() > 0);
+    m.commit(&[plain("one")]);
+    m.begin(&[]);
+    m.says("waiting to prune");
+    heir.set(Service::Open);
+    m.ends("Succeeded");
+    assert_eq!(m.result("moved", "status"), "PruneSkipped");
+}
