@@ -13,7 +13,11 @@ use super::writer::{Mode, WriteError, concurrently};
 use crate::api::ApiError;
 
 /// How long a server may go on judging objects by a CRD's former schema.
-const SCHEMA_LAG: Duration = Duration::from_secs(3);
+const SCHEMA_LAG: Duration = Duration::from_secs(5);
+/// How long it may go on counting what was pruned, or going by a quota's former limits.
+const USAGE_LAG: Duration = Duration::from_secs(10);
+/// How long a pruned object may take to go. One that waits for the rest of its wave never does.
+const LINGERING: Duration = Duration::from_secs(60);
 const PER_WAVE_HINT: &str =
     "If it becomes valid only after an earlier wave or prune, use the sync option DryRun=per-wave";
 
@@ -47,12 +51,15 @@ impl Sync<'_> {
         let modes: Vec<_> = positions.iter().map(|&position| mode(&self.tasks[position])).collect();
         let answers =
             concurrently(positions.iter().zip(&modes).map(|(&at, &mode)| self.write(at, mode)).collect()).await;
-        let mut undecided = Vec::new();
+        let (mut undecided, making_room) = (Vec::new(), self.is_making_room());
         for ((&position, answer), mode) in positions.iter().zip(answers).zip(modes) {
             match answer {
                 Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
                 Err(_) if mode == Mode::StrictDryRun => undecided.push(position),
-                Err(error) if !self.excuses(position, &error) => self.refuse(position, DRY_RUN, &error),
+                Err(error) if !self.excuses(position, &error) => match self.tasks[position].check {
+                    Check::InWave if making_room => undecided.push(position),
+                    _ => self.refuse(position, DRY_RUN, &error),
+                },
                 _ => {
                     self.tasks[position].check = Check::Done;
                     self.memory.checked.insert(self.tasks[position].key.clone());
@@ -61,8 +68,14 @@ impl Sync<'_> {
         }
         match undecided.is_empty() {
             true => Ok(()),
-            false => Err(Halt::waiting(results::waiting_for("the CRD of", &self.at(&undecided)), Some(SOON))),
+            false => Err(Halt::waiting(results::waiting_for("the server to accept", &self.at(&undecided)), Some(SOON))),
         }
+    }
+
+    /// Whether a prune or a quota of this sync may not have taken effect yet.
+    fn is_making_room(&self) -> bool {
+        let lingers = self.tasks.iter().any(Task::is_going);
+        self.memory.freed.is_some_and(|since| since.elapsed() < if lingers { LINGERING } else { USAGE_LAG })
     }
 
     fn excuses(&self, position: usize, error: &WriteError) -> bool {

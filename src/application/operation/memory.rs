@@ -23,6 +23,8 @@ pub(super) struct Memory {
     pub wave_delay: Duration,
     /// When it last changed an object to which other controllers need time to react.
     pub stirred: Option<Instant>,
+    /// When it last pruned something or changed a quota, which may make room for a later object.
+    pub freed: Option<Instant>,
     /// When it last changed a CRD.
     pub defined: Option<Instant>,
     /// The groups and kinds whose schema it changed.
@@ -43,6 +45,9 @@ impl Memory {
     pub fn note_change(&mut self, task: &Task) {
         if task.changes && reacts_unseen(task) {
             self.stirred = Some(Instant::now());
+        }
+        if task.changes && task.key.is("", "ResourceQuota") {
+            self.freed = Some(Instant::now());
         }
         if let Some(kind) = task.defines.as_ref().filter(|_| task.changes) {
             self.defined = Some(Instant::now());

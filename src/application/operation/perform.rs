@@ -1,5 +1,7 @@
 //! The writes of a sync's tasks.
 
+use std::time::Instant;
+
 use appset_sync::options::listed;
 use appset_sync::plan::{Action, Awaited, State};
 use serde_json::Value;
@@ -57,6 +59,7 @@ impl Sync<'_> {
                 }
                 Ok(left) => {
                     (task.state, task.message) = (State::Succeeded, "pruned".to_owned());
+                    self.memory.freed = Some(Instant::now());
                     left.map(Applied::into_object)
                 }
             };

@@ -128,6 +128,13 @@ fn an_object_that_is_valid_only_after_a_prune_is_checked_after_it_on_request() {
     let message = m.fails(&[]);
     assert!(message.contains("already allocated") && message.contains("DryRun=per-wave"), "{message}");
     assert_eq!(present(&m.t, "Service"), ["old"]);
-    m.sync(&["DryRun=per-wave", "PrunePropagationPolicy=background"]);
+
+    let finalizers =
+        |all: Value| m.t.hub.patch("Service", &m.t.target, "old", json!({"metadata": {"finalizers": all}}));
+    finalizers(json!(["example.com/slow"]));
+    m.begin(&["DryRun=per-wave"]);
+    m.says("waiting for the server to accept /Service/new");
+    finalizers(Value::Null);
+    m.ends("Succeeded");
     assert_eq!(present(&m.t, "Service"), ["new"]);
 }

@@ -59,8 +59,7 @@ fn forward(tasks: &[Task]) -> Option<Step> {
     let pending = |task: &Task| task.state == State::Pending && task.phase != Phase::SyncFail;
     wait(Awaited::Health, observe::awaited(tasks)).or_else(|| {
         let stage = tasks.iter().find(|task| pending(task))?.stage();
-        let pruned = |task: &Task| task.action == Action::Prune && task.is_finished() && task.is_terminating();
-        wait(Awaited::Deletion, select(tasks, pruned))
+        wait(Awaited::Deletion, select(tasks, Task::is_going))
             .or_else(serving)
             .or_else(check)
             .or_else(|| some(select(tasks, |task| pending(task) && task.stage() == stage), Step::Begin))

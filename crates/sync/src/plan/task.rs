@@ -141,6 +141,11 @@ impl Task {
         self.is_hook() || self.recreates()
     }
 
+    /// Whether it has pruned an object that is still there.
+    pub fn is_going(&self) -> bool {
+        self.action == Action::Prune && self.is_finished() && self.is_terminating()
+    }
+
     pub(super) fn is_begun(&self) -> bool {
         matches!(self.state, State::Begun { .. })
     }
