@@ -56,7 +56,7 @@ fn is_leaf(set: &Value) -> bool {
 }
 
 /// The part of `live` that our last server-side apply set, which serves as its last-applied manifest.
-pub(crate) fn applied_server_side(live: &Value) -> Option<Value> {
+pub fn applied_server_side(live: &Value) -> Option<Value> {
     let ours = |entry: &&Value| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply";
     Some(project(&items(&live["metadata"]["managedFields"]).iter().find(ours)?["fieldsV1"], live))
 }

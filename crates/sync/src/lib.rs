@@ -18,5 +18,6 @@ pub mod plan;
 mod schema;
 pub mod tracking;
 
+pub use fields::applied_server_side;
 pub use key::ResourceKey;
 pub use schema::{SchemaError, Schemas};

@@ -1,13 +1,11 @@
-//! The dry run on the server, before a sync and as a sync of its own.
+//! The dry run on the server before a sync changes anything.
 
 use std::time::Duration;
 
-use appset_sync::plan::{Action, Check, Phase, State, Task};
+use appset_sync::plan::{Action, Check, Task};
 
-use super::apply::Applied;
 use super::attempt::Halt;
 use super::results::{self, DRY_RUN};
-use super::state::Ending;
 use super::sync::{SOON, Sync};
 use super::writer::{Mode, WriteError, concurrently};
 use crate::api::ApiError;
@@ -78,7 +76,7 @@ impl Sync<'_> {
         self.memory.freed.is_some_and(|since| since.elapsed() < if lingers { LINGERING } else { USAGE_LAG })
     }
 
-    fn excuses(&self, position: usize, error: &WriteError) -> bool {
+    pub(super) fn excuses(&self, position: usize, error: &WriteError) -> bool {
         match error {
             WriteError::Api(error) => is_premature(error),
             WriteError::Unserved { .. } => !self.tasks[position].served,
@@ -95,30 +93,6 @@ impl Sync<'_> {
             _ => (task.phase, task.wave) < (last.phase, last.wave),
         };
         self.tasks.iter().any(|task| task.changes && earlier(task)).then_some(PER_WAVE_HINT)
-    }
-
-    /// The operation `dryRun`: checks every task at once and reports what it would do.
-    pub(super) async fn rehearse(&mut self) -> Ending {
-        let positions: Vec<_> = (0..self.tasks.len()).filter(|&at| self.tasks[at].phase != Phase::SyncFail).collect();
-        let answers =
-            concurrently(positions.iter().map(|&position| self.write(position, Mode::DryRun)).collect()).await;
-        for (position, answer) in positions.into_iter().zip(answers) {
-            let message = match answer {
-                Ok(Some(Applied::Done(_, what))) => format!("{} {what} (dry run)", self.subject(position)),
-                Ok(_) if self.tasks[position].action == Action::Spare => self.tasks[position].message.clone(),
-                Ok(_) => "pruned (dry run)".to_owned(),
-                Err(error) if self.excuses(position, &error) => {
-                    format!("cannot be checked yet (dry run): {}", self.masked(position, &error))
-                }
-                Err(error) => {
-                    self.refuse(position, DRY_RUN, &error);
-                    continue;
-                }
-            };
-            (self.tasks[position].state, self.tasks[position].message) = (State::Succeeded, message);
-        }
-        let failed = self.tasks.iter().any(|task| task.state == State::Failed);
-        if failed { self.failure() } else { Ending::succeeded(results::ALL_RUN) }
     }
 }
 

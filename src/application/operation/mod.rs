@@ -19,6 +19,7 @@ mod method;
 mod namespace;
 mod ownership;
 mod perform;
+mod rehearsal;
 mod results;
 mod retry;
 mod state;

@@ -47,8 +47,7 @@ impl Sync<'_> {
     async fn proceed(&mut self, draft: &mut Draft) -> Result<Ending, Halt> {
         self.validate().await?;
         if self.request.dry_run {
-            self.prepare_namespace(Mode::DryRun).await?;
-            return Ok(self.rehearse().await);
+            return self.rehearse().await;
         }
         self.prepare_namespace(Mode::Real).await?;
         let mut message = results::NONE_LEFT;

@@ -118,6 +118,23 @@ fn a_dry_run_operation_reports_every_task_and_changes_nothing() {
 }
 
 #[test]
+fn a_dry_run_operation_does_not_pass_namespace_metadata_off_as_applied() {
+    let m = Manual::new(&[plain("one")]);
+    let label = |labels: Value| {
+        let policy = json!({"managedNamespaceMetadata": {"labels": labels}});
+        m.t.patch("Application", "app", json!({"spec": {"syncPolicy": policy}}));
+    };
+    label(json!({"a": "1", "b": "1"}));
+    m.sync(&[]);
+    for (change, status) in [(json!({}), "Synced"), (json!({"b": null}), "OutOfSync")] {
+        label(change);
+        m.request(json!({"sync": {"dryRun": true, "syncOptions": ["CreateNamespace=true"]}}));
+        m.ends("Succeeded");
+        assert_eq!(m.t.app("app")["status"]["sync"]["status"], status);
+    }
+}
+
+#[test]
 fn an_object_that_is_valid_only_after_a_prune_is_checked_after_it_on_request() {
     let service = |name: &str, port: &Value| {
         object("v1", "Service", name, json!({"spec": {"type": "NodePort", "ports": [{"port": 80, "nodePort": port}]}}))
