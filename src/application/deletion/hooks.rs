@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use appset_crds::names;
+use appset_crds::{ApplicationCondition, names};
 use appset_sync::health::HealthCode;
 use appset_sync::hook::{self, DeletePolicy, HookType};
 use appset_sync::options::wave;
@@ -11,7 +11,7 @@ use appset_sync::{ResourceKey, object};
 use serde_json::Value;
 
 use super::Error;
-use crate::api::Propagation;
+use crate::api::{self, Propagation};
 use crate::application::compare::{self, Comparison};
 use crate::application::operation::{self, Change, Method, Mode, WriteError, Writer, unpin};
 use crate::application::{Draft, RenderError, Target};
@@ -63,8 +63,7 @@ pub(super) async fn run(
             None | Some(HealthCode::Healthy) => done.push(live),
             Some(HealthCode::Degraded) => {
                 failed.push(format!("{}/{}", key.namespace, key.name));
-                let age = crate::api::age(object::text(&live["metadata"]["creationTimestamp"]));
-                if age.is_none_or(|age| age >= FAILED_HOOK_STAYS) {
+                if has_stayed(draft, &live) {
                     writer.delete_hook(&live, Propagation::Background).await.map_err(described)?;
                 }
             }
@@ -87,6 +86,16 @@ pub(super) async fn run(
         unpin(&target.cluster, &target.instance, &live).await?;
     }
     Ok(true)
+}
+
+/// Whether a failure has been reported for long enough. The hook's own age paces one that fails as it is made.
+fn has_stayed(draft: &Draft, hook: &Value) -> bool {
+    let report = draft.status.conditions.iter().find(|found| found.r#type == ApplicationCondition::DELETION_ERROR);
+    let times = [
+        report.and_then(|report| report.last_transition_time.as_deref()),
+        hook["metadata"]["creationTimestamp"].as_str(),
+    ];
+    times.into_iter().all(|time| time.and_then(api::age) >= Some(FAILED_HOOK_STAYS))
 }
 
 async fn render(context: &Context, target: &Target, stage: HookType) -> Result<Vec<Value>, Error> {
