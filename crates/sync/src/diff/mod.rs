@@ -143,12 +143,15 @@ fn normalise(version: &mut Value, desired: &Value, rules: &Rules, selection: &Se
     Ok(())
 }
 
-/// An object marked by label does not become OutOfSync merely because tracking moved to annotations.
+/// An object marked by label does not become OutOfSync merely because tracking moved to annotations. One with another
+/// Application's id does, or a chart that sets the label itself would never pass to its Application's successor.
 fn excuse_label_tracking(tracking: &Tracking, desired: &Value, live: &mut Value) {
     if tracking.method == Method::Label || object::label(live, &tracking.label_key).is_none() {
         return;
     }
-    if let Some(id) = object::annotation(desired, TRACKING_ID) {
+    let theirs = object::annotation(live, TRACKING_ID).and_then(|id| id.split(':').next());
+    let is_ours = |id: &&str| theirs.is_none() || theirs == id.split(':').next();
+    if let Some(id) = object::annotation(desired, TRACKING_ID).filter(is_ours) {
         object::set_annotation(live, TRACKING_ID, id);
         if object::label(desired, &tracking.label_key).is_none() {
             object::remove(live, &["metadata", "labels", &tracking.label_key]);
@@ -173,5 +176,25 @@ fn drop_foreign_fields_in_lists(live: &mut Value, original: &Value, desired: &Va
             }
         }
         _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::tracking::DEFAULT_LABEL;
+
+    #[test]
+    fn a_label_excuses_a_missing_id_but_not_another_applications() {
+        let unmarked = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "one", "labels": {DEFAULT_LABEL: "shop"}}});
+        let [old, new] = ["old", "new"].map(|instance| {
+            let mut marked = unmarked.clone();
+            Tracking::default().stamp(&mut marked, instance, "shop");
+            marked
+        });
+        let verdict = |live| Diff::new(&new, live, &Schemas::default(), &Rules::default()).unwrap().verdict;
+        assert_eq!([&unmarked, &old].map(verdict), [Verdict::Same, Verdict::Different]);
     }
 }
