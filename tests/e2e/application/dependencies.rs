@@ -22,8 +22,8 @@ fn a_dependent_syncs_after_its_dependency_is_healthy_and_is_deleted_before_it() 
     t.hub.finish_job(&t.target, "migrate", true);
     assert_eq!(condition(&t.synced("web"), WAITING), None);
 
-    t.delete("Application", "database");
     t.delete("Application", "web");
+    t.delete("Application", "database");
     t.reports("Application", "database", WAITING, "/web");
     holds("the dependency's objects stay", || t.live("Job", "migrate")["metadata"]["name"] == "migrate");
     t.hub.patch("ConfigMap", &t.target, "web", json!({"metadata": {"finalizers": null}}));

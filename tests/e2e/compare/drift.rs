@@ -51,7 +51,7 @@ fn ordinary_objects_are_synced_without_asking_the_server() {
 }
 
 #[test]
-fn a_doubtful_difference_is_put_to_the_server_once() {
+fn a_doubtful_difference_is_settled_by_the_server() {
     let t = Bed::start(&[]);
     let web = merged(
         merged(deployment("web", 0), container(json!({"imagePullPolicy": ""}))),
@@ -66,8 +66,9 @@ fn a_doubtful_difference_is_put_to_the_server_once() {
 
 #[test]
 fn ignored_fields_are_no_drift_and_survive_a_sync_that_respects_them() {
-    let t = Bed::start(&[]);
+    let t = Bed::new();
     t.settings(json!({"resource.customizations.ignoreDifferences.all": "jsonPointers: [/data/global]"}));
+    t.restart(&[]);
     let rules = json!([
         {"group": "apps", "kind": "*", "managedFieldsManagers": ["scaler"]},
         {"kind": "ConfigMap", "name": "tuned", "jqPathExpressions": [".data.size"]},

@@ -6,8 +6,9 @@ const ID: &str = "argocd.argoproj.io/tracking-id";
 
 #[test]
 fn repeated_excluded_shared_and_extraneous_objects_are_told_apart() {
-    let t = Bed::start(&[]);
+    let t = Bed::new();
     t.settings(json!({"resource.exclusions": "- {apiGroups: ['*'], kinds: [Endpoints]}"}));
+    t.restart(&[]);
     let excused = json!({"argocd.argoproj.io/compare-options": "IgnoreExtraneous", "argocd.argoproj.io/sync-options": "Prune=false"});
     let kept = [
         config_map("one", json!({"from": "first"})),

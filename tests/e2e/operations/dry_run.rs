@@ -5,8 +5,7 @@ use super::*;
 /// Refuses every write to an object named `bad` in the destination namespace, and quotes its data.
 fn forbid_bad(t: &Bed) {
     let version = "admissionregistration.k8s.io/v1";
-    let rule =
-        json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"], "resources": ["*"]});
+    let rule = json!({"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE", "UPDATE"], "resources": ["*"], "scope": "Namespaced"});
     let spec = json!({
         "matchConstraints": {
             "resourceRules": [rule],

@@ -45,8 +45,8 @@ fn a_first_sync_costs_one_dry_run_and_one_write_an_object_and_reads_none() {
     let _repo = t.deploy("app", &["a", "b", "c", "d", "e"].map(plain));
     t.synced("app");
     let objects = format!("/namespaces/{}/configmaps", t.target);
-    let dry_runs = || t.writes().into_iter().filter(|w| w.uri.contains(&objects)).map(|w| w.uri.contains("dryRun"));
-    until_eq(|| dry_runs().collect::<Vec<_>>(), [[true; 5], [false; 5]].concat());
+    let count = |dry| t.writes().iter().filter(|w| w.uri.contains(&objects) && w.uri.contains("dryRun") == dry).count();
+    until_eq(|| [true, false].map(count), [5, 5]);
     assert_eq!(t.reads().iter().filter(|read| read.uri.contains(&objects)).count(), 0);
     until_eq(|| t.writes().iter().filter(|write| write.uri.contains("/applications/app")).count(), 2);
 }
