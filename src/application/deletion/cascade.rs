@@ -47,7 +47,7 @@ pub(super) async fn run(
         draft.set_condition(UNCONFIRMED, unconfirmed);
         let positions = match removal {
             Removal::Done => return Ok(Progress::Finished),
-            Removal::Confirm(_) | Removal::Wait(_) => return Ok(Progress::Waiting(None)),
+            Removal::Confirm(_) | Removal::Wait => return Ok(Progress::Waiting(None)),
             Removal::Delete(positions) => positions,
         };
         let deletions = positions.iter().map(|&at| writer.delete(&objects[at], propagation, Mode::Real));

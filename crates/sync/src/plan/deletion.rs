@@ -18,8 +18,8 @@ pub enum Removal {
     Confirm(Vec<usize>),
     /// Delete these.
     Delete(Vec<usize>),
-    /// Come back when these are gone.
-    Wait(Vec<usize>),
+    /// Come back when the last wave is gone.
+    Wait,
     /// Nothing is left.
     Done,
 }
@@ -33,7 +33,7 @@ pub fn next_removal(objects: &[Doomed]) -> Removal {
     match (unconfirmed.is_empty(), due.is_empty()) {
         (false, _) => Removal::Confirm(unconfirmed),
         (true, false) => Removal::Delete(due),
-        (true, true) => Removal::Wait(select(&|object| object.wave == wave)),
+        (true, true) => Removal::Wait,
     }
 }
 
@@ -49,7 +49,7 @@ mod tests {
         let cases = [
             (vec![], Removal::Done),
             (vec![at(-1), at(2), at(0), at(2)], Removal::Delete(vec![1, 3])),
-            (vec![at(0), going(2)], Removal::Wait(vec![1])),
+            (vec![at(0), going(2)], Removal::Wait),
             (vec![going(0), at(2)], Removal::Delete(vec![1])),
             (vec![going(2), at(2)], Removal::Delete(vec![1])),
             (vec![guarded(0), at(2)], Removal::Confirm(vec![0])),
