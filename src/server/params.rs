@@ -22,11 +22,7 @@ const PREFIXES: [(&str, &str); 4] = [
     ("ARGOCD_", ""),
 ];
 
-const IRREGULAR: [(&str, &str); 15] = [
-    (
-        "ARGOCD_APPLICATIONSET_CONTROLLER_CONCURRENT_RECONCILIATIONS",
-        "applicationsetcontroller.concurrent.reconciliations.max",
-    ),
+const IRREGULAR: [(&str, &str); 11] = [
     ("ARGOCD_APPLICATIONSET_CONTROLLER_DRY_RUN", "applicationsetcontroller.dryrun"),
     (
         "ARGOCD_APPLICATIONSET_CONTROLLER_MAX_RESOURCES_STATUS_COUNT",
@@ -35,14 +31,11 @@ const IRREGULAR: [(&str, &str); 15] = [
     ("ARGOCD_APPLICATIONSET_CONTROLLER_TOKENREF_STRICT_MODE", "applicationsetcontroller.enable.tokenref.strict.mode"),
     ("ARGOCD_APPLICATION_CONTROLLER_LOGFORMAT", "controller.log.format"),
     ("ARGOCD_APPLICATION_CONTROLLER_LOGLEVEL", "controller.log.level"),
-    ("ARGOCD_APPLICATION_CONTROLLER_PERSIST_RESOURCE_HEALTH", "controller.resource.health.persist"),
     ("ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF", "controller.diff.server.side"),
     ("ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", "controller.sync.timeout.seconds"),
     ("ARGOCD_GIT_MODULES_ENABLED", "reposerver.enable.git.submodule"),
-    ("ARGOCD_GIT_REQUEST_TIMEOUT", "reposerver.git.request.timeout"),
     ("ARGOCD_RECONCILIATION_TIMEOUT", RESYNC),
     ("ARGOCD_REPO_ERROR_GRACE_PERIOD_SECONDS", "controller.repo.error.grace.period.seconds"),
-    ("ARGOCD_REPO_SERVER_ALLOW_OUT_OF_BOUNDS_SYMLINKS", "reposerver.allow.oob.symlinks"),
     ("ARGOCD_SYNC_WAVE_DELAY", "controller.sync.wave.delay.seconds"),
 ];
 
@@ -90,10 +83,7 @@ impl Params {
         let set: Vec<_> =
             keys(&command).filter_map(|(flag, key)| Some((flag.clone(), self.data.get_key_value(&key)?))).collect();
         for (flag, (key, value)) in set {
-            let value = match value.trim() {
-                word if flag.get_action().takes_values() => word.to_owned(),
-                word => word.to_lowercase(),
-            };
+            let value = normalised(&flag, value);
             // As a variable would be read, but alone, so that the message can name the key.
             let alone = clap::Arg::new("value").value_delimiter(flag.get_value_delimiter()).allow_hyphen_values(true);
             let parser = if flag.get_action().takes_values() {
@@ -117,6 +107,16 @@ impl Params {
         let for_controllers =
             |key: &&String| key.starts_with("controller.") || key.starts_with("applicationsetcontroller.");
         self.data.keys().filter(for_controllers).filter(|key| !used.contains(key)).map(String::as_str).collect()
+    }
+}
+
+/// Argo CD takes `True` for `true`, and trims each item of a list.
+fn normalised(flag: &clap::Arg, value: &str) -> String {
+    let value = value.trim();
+    match flag.get_value_delimiter() {
+        Some(delimiter) => value.split(delimiter).map(str::trim).collect::<Vec<_>>().join(&delimiter.to_string()),
+        None if value.to_lowercase().parse::<bool>().is_ok() => value.to_lowercase(),
+        None => value.to_owned(),
     }
 }
 
@@ -148,6 +148,8 @@ mod tests {
         hydrator: bool,
         #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", default_value_t = 0)]
         timeout: u32,
+        #[arg(long, env = "ARGOCD_GIT_MODULES_ENABLED", default_value_t = true, action = clap::ArgAction::Set)]
+        submodules: bool,
     }
 
     fn params(keys: &[(&str, &str)]) -> Params {
@@ -157,7 +159,8 @@ mod tests {
     #[test]
     fn a_key_is_a_default_that_a_flag_overrides() {
         let params = params(&[
-            ("application.namespaces", "a,b\n"),
+            ("application.namespaces", "a, b\n"),
+            ("reposerver.enable.git.submodule", "False"),
             ("hydrator.enabled", "True"),
             ("controller.sync.timeout.seconds", "60"),
             ("controller.status.processors", "50"),
@@ -166,7 +169,10 @@ mod tests {
         let command = params.apply(Flags::augment_args(Command::new("test"))).unwrap();
         assert_eq!(params.unused(&command), ["controller.status.processors"]);
         let flags = Flags::from_arg_matches(&command.get_matches_from(["test", "--timeout=5"])).unwrap();
-        assert_eq!(flags, Flags { namespaces: vec!["a".into(), "b".into()], hydrator: true, timeout: 5 });
+        assert_eq!(
+            flags,
+            Flags { namespaces: vec!["a".into(), "b".into()], hydrator: true, timeout: 5, submodules: false }
+        );
     }
 
     #[test]

@@ -14,8 +14,6 @@ const KEY: &str = "resource.customizations";
 pub struct Customization {
     /// A Lua script that judges health, or empty.
     pub health_lua: String,
-    /// Whether that script gets Lua's standard libraries.
-    pub use_open_libs: bool,
     /// Fields that never count as drift.
     pub ignore_differences: IgnoreDifferences,
 }
@@ -73,8 +71,6 @@ impl From<Value> for IgnoreStatus {
 struct Combined {
     #[serde(rename = "health.lua")]
     health_lua: String,
-    #[serde(rename = "health.lua.useOpenLibs")]
-    use_open_libs: bool,
     #[serde(rename = "ignoreDifferences")]
     ignore_differences: String,
 }
@@ -91,10 +87,9 @@ pub(super) fn read(keys: &mut Reader) -> BTreeMap<String, Customization> {
         let target = if target == "all" { "*/*".to_owned() } else { target.replace('_', "/") };
         match aspect {
             "health" => all.entry(target).or_default().health_lua = text.to_owned(),
-            "useOpenLibs" => all.entry(target).or_default().use_open_libs = keys.flag(&key, false),
             "ignoreDifferences" => all.entry(target).or_default().ignore_differences = keys.yaml(&key),
-            // Actions belong to Argo CD's API server; the other two tune work that is not done here.
-            "actions" | "ignoreResourceUpdates" | "knownTypeFields" => {}
+            // Actions belong to Argo CD's API server; the others tune work that is not done here.
+            "actions" | "useOpenLibs" | "ignoreResourceUpdates" | "knownTypeFields" => {}
             _ => keys.reject(&key, format!("the customization type {aspect} is not supported")),
         }
     }
@@ -105,8 +100,7 @@ fn combined(text: &str) -> Result<BTreeMap<String, Customization>, String> {
     let entry = |(target, written): (String, Combined)| {
         let ignore_differences =
             from_yaml(&written.ignore_differences).map_err(|cause| format!("{target}: ignoreDifferences: {cause}"))?;
-        let Combined { health_lua, use_open_libs, .. } = written;
-        Ok((target, Customization { health_lua, use_open_libs, ignore_differences }))
+        Ok((target, Customization { health_lua: written.health_lua, ignore_differences }))
     };
     from_yaml::<BTreeMap<String, Combined>>(text)?.into_iter().map(entry).collect()
 }
