@@ -23,9 +23,12 @@ impl Format {
     }
 }
 
-/// Writes to standard output. Unlike `print!`, it does not panic when the reader has gone.
+/// Writes to standard output. A reader that has gone, such as `head`, changes no command's exit status.
 pub fn print(text: impl Display) -> io::Result<()> {
-    io::stdout().lock().write_all(text.to_string().as_bytes())
+    match io::stdout().lock().write_all(text.to_string().as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => written,
+    }
 }
 
 /// Prints a stream of YAML documents.

@@ -179,14 +179,12 @@ impl Followed {
     /// Prints one Application in full or several as a table, and then checks.
     pub fn report(&self) -> Outcome {
         let apps: Vec<_> = self.0.values().filter(|(_, step)| *step != Step::Gone).map(|(app, _)| app).collect();
-        let printed = match apps[..] {
-            [] => Ok(()),
-            [app] => output::print(view::describe(app)),
-            _ => output::print(inspect::table(apps.into_iter())),
-        };
-        // A closed pipe must not turn a failed sync into a success.
+        match apps[..] {
+            [] => {}
+            [app] => output::print(view::describe(app))?,
+            _ => output::print(inspect::table(apps.into_iter()))?,
+        }
         self.check()?;
-        printed?;
         Ok(ExitCode::SUCCESS)
     }
 }
