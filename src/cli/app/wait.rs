@@ -4,6 +4,7 @@ use appset_crds::{Application, HealthStatusCode, OperationPhase, SyncStatusCode,
 
 use super::Selection;
 use super::follow::{Patience, Step};
+use crate::application::status;
 use crate::cli::Outcome;
 use crate::cli::connection::Session;
 
@@ -98,11 +99,7 @@ pub fn operation(app: &Application) -> Step {
 
 /// Whether the status is about an earlier spec, as it is for a moment after `kubectl apply`.
 fn is_stale(app: &Application) -> bool {
-    let compared = &app.status.sync.compared_to;
-    let sources = if compared.sources.is_empty() { std::slice::from_ref(&compared.source) } else { &compared.sources };
-    app.metadata.annotation(names::REFRESH).is_some()
-        || compared.destination.namespace != app.spec.destination.namespace
-        || *sources != *app.spec.effective_sources()
+    app.metadata.annotation(names::REFRESH).is_some() || !status::describes(&app.status.sync, &app.spec)
 }
 
 fn first_error(app: &Application) -> Option<String> {
@@ -132,6 +129,7 @@ mod tests {
             json!({"status": {"health": {"status": "Progressing"}}}),
             json!({"operation": {"sync": {}}}),
             json!({"spec": {"source": {"targetRevision": "v2"}}}),
+            json!({"spec": {"destination": {"name": "prod"}}}),
         ] {
             assert!(matches!(judge(Goal::default(), changes.clone()), Step::Waiting(_)), "{changes}");
         }
