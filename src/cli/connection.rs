@@ -5,22 +5,20 @@ use std::path::PathBuf;
 use kube::config::{KubeConfigOptions, Kubeconfig};
 
 use super::Failure;
+use super::files::DEFAULT_NAMESPACE;
 use crate::api::{Api, Endpoint, ObjectName, RawObject};
 
-/// The namespace of a command that is given none, by a flag or by its context.
-const DEFAULT_NAMESPACE: &str = "argocd";
-
 /// The flags that choose a cluster and a namespace.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Connection")]
 pub struct Connection {
     /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's service account]
     #[arg(long, global = true, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
+    kubeconfig: Option<PathBuf>,
     /// The kubeconfig's context [default: its current one]
     #[arg(long, global = true, value_name = "NAME")]
-    pub context: Option<String>,
+    context: Option<String>,
     /// The namespace [default: the context's, or argocd]
     #[arg(short, long, global = true)]
     pub namespace: Option<String>,
@@ -73,6 +71,15 @@ impl Session {
         let name = self.name(argument);
         let object = self.api.get(endpoint, &name.namespace, &name.name).await?;
         object.ok_or_else(|| format!("{} {name} not found", endpoint.kind).into())
+    }
+
+    /// The objects in a [`Session::scope`] that match a label selector, which may be empty.
+    pub async fn list(&self, endpoint: &Endpoint, scope: &str, selector: &str) -> Result<Vec<RawObject>, Failure> {
+        self.api.list(endpoint, scope, selector).await.map_err(|error| {
+            let hint =
+                if error.is_not_found() { "; this cluster lacks the CRDs that `appset crds` prints" } else { "" };
+            format!("cannot list {}: {error}{hint}", endpoint.plural).into()
+        })
     }
 
     /// The namespace to list: under `-A` the empty one, which means all.

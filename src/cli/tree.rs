@@ -33,8 +33,7 @@ pub async fn run(args: Args) -> Outcome {
         _ => session.scope(args.all_namespaces),
     };
     let (sets, applications) = (Endpoint::sets(), Endpoint::applications());
-    let (sets, apps) =
-        tokio::try_join!(session.api.list(&sets, scope, ""), session.api.list(&applications, scope, ""))?;
+    let (sets, apps) = tokio::try_join!(session.list(&sets, scope, ""), session.list(&applications, scope, ""))?;
     let text = Forest::new(&sets, &apps, !args.no_resources).draw(start.as_ref());
     match start {
         Some(start) if text.is_empty() => return Err(format!("no ApplicationSet or Application {start} found").into()),

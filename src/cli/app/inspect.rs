@@ -40,7 +40,7 @@ impl List {
     pub async fn run(self, session: &Session) -> Outcome {
         let (scope, selector) = (session.scope(self.all_namespaces), self.selector.as_deref().unwrap_or_default());
         let mut found = Vec::new();
-        for object in session.api.list(&Endpoint::applications(), scope, selector).await? {
+        for object in session.list(&Endpoint::applications(), scope, selector).await? {
             match decode(&object) {
                 Ok(app) if self.project.is_empty() || self.project.iter().any(|p| p == app.spec.project_name()) => {
                     found.push((object, app));

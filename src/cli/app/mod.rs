@@ -81,7 +81,7 @@ impl Selection {
     async fn find(&self, session: &Session) -> Result<(Vec<Application>, Option<String>), Failure> {
         let (endpoint, mut found, mut complaint) = (Endpoint::applications(), Vec::new(), None);
         if let Some(selector) = &self.selector {
-            found = session.api.list(&endpoint, session.scope(self.all_namespaces), selector).await?;
+            found = session.list(&endpoint, session.scope(self.all_namespaces), selector).await?;
             complaint = found.is_empty().then(|| format!("no Application has the labels {selector}"));
         }
         for name in self.names.iter().map(|name| session.name(name)).collect::<BTreeSet<_>>() {
