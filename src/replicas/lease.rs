@@ -48,7 +48,7 @@ impl Lease {
         let (mut vigil, mut last_error) = (Vigil::default(), None);
         loop {
             let started = Instant::now();
-            match timeout(self.duration / 3, self.try_acquire(&mut vigil)).await {
+            match timeout(self.patience(), self.try_acquire(&mut vigil)).await {
                 Ok(Ok(true)) => {
                     api::allow_writes_until((started + self.tenure()).into_std());
                     return started;
@@ -71,7 +71,7 @@ impl Lease {
             let renewal = async {
                 sleep(self.interval()).await;
                 let sent = Instant::now();
-                (sent, timeout(self.duration / 3, self.set("renewTime", micro_time().into())).await)
+                (sent, timeout(self.patience(), self.set("renewTime", micro_time().into())).await)
             };
             match timeout_at(deadline, renewal).await {
                 Ok((sent, Ok(Ok(())))) if sent < deadline => {
@@ -91,7 +91,7 @@ impl Lease {
 
     /// Does nothing to a Lease that is someone else's.
     pub async fn release(&self) {
-        let _ = timeout(self.interval(), self.set("holderIdentity", "".into())).await;
+        let _ = timeout(self.patience(), self.set("holderIdentity", "".into())).await;
     }
 
     pub async fn read(&self, name: &str) -> Result<Option<RawObject>, ApiError> {
@@ -115,6 +115,11 @@ impl Lease {
     /// The pause between two renewals or two looks.
     pub fn interval(&self) -> Duration {
         self.duration / 8
+    }
+
+    /// How long one request may take.
+    fn patience(&self) -> Duration {
+        self.duration / 3
     }
 
     fn tenure(&self) -> Duration {

@@ -12,6 +12,7 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
+use clap::builder::BoolishValueParser;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -20,35 +21,31 @@ use crate::cluster::Clusters;
 use crate::hub::Hub;
 use lease::Lease;
 
-const DEFAULT_LEASE_SECONDS: u16 = 15;
-
 /// Flags for running several controllers.
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
 pub struct Options {
     /// Work only while holding a Lease, so that other replicas can stand by
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_LEADER_ELECTION")]
-    pub enable_leader_election: bool,
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_LEADER_ELECTION", value_name = "BOOL")]
+    #[arg(action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true)]
+    #[arg(default_value_t = false, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    enable_leader_election: bool,
     /// How many shards divide the clusters; more than one implies --enable-leader-election
     #[arg(long, env = "ARGOCD_CONTROLLER_REPLICAS", default_value_t = NonZeroU32::MIN, value_name = "N")]
-    pub replicas: NonZeroU32,
+    replicas: NonZeroU32,
     /// Which shard this is, from 0 [default: the number that ends the host name]
     #[arg(long, env = "ARGOCD_CONTROLLER_SHARD", value_name = "N")]
-    pub shard: Option<u32>,
+    shard: Option<u32>,
     /// How long a standby waits for a silent holder of the Lease
-    #[arg(long, env = "APPSET_LEASE_SECONDS", default_value_t = DEFAULT_LEASE_SECONDS, value_name = "SECONDS")]
+    #[arg(long, env = "APPSET_LEASE_SECONDS", default_value_t = 15, value_name = "SECONDS")]
     #[arg(value_parser = clap::value_parser!(u16).range(3..))]
-    pub lease_seconds: u16,
+    lease_seconds: u16,
 }
 
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            enable_leader_election: false,
-            replicas: NonZeroU32::MIN,
-            shard: None,
-            lease_seconds: DEFAULT_LEASE_SECONDS,
-        }
+impl Options {
+    /// Whether the controller works only while it holds a Lease.
+    pub fn uses_leases(&self) -> bool {
+        self.enable_leader_election || self.replicas.get() > 1
     }
 }
 
@@ -100,10 +97,10 @@ const NOWHERE: &str = "";
 impl Replicas {
     /// Starts to compete for this shard's Lease. `name` is the Lease of shard 0, and the prefix of the others.
     pub fn start(hub: &Hub, clusters: &Clusters, name: &str, options: &Options) -> Result<Self, Error> {
-        let shards = options.replicas;
-        if !options.enable_leader_election && shards.get() == 1 {
+        if !options.uses_leases() {
             return Ok(Self(None));
         }
+        let shards = options.replicas;
         let host = std::env::var("HOSTNAME").unwrap_or_default();
         let ordinal = || if shards.get() == 1 { Some(0) } else { host.rsplit_once('-')?.1.parse().ok() };
         let shard = options.shard.or_else(ordinal).ok_or(Error::UnknownShard)?;

@@ -17,21 +17,18 @@ use tokio::net::TcpListener;
 
 use crate::context::Context;
 
-const DEFAULT_METRICS_ADDR: &str = ":8080";
-
 /// Flags for what the controller serves.
 #[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
 pub struct Options {
     /// Where to serve /metrics, /healthz and /readyz; 0 for nowhere
-    #[arg(long, default_value = DEFAULT_METRICS_ADDR, value_name = "[HOST]:PORT")]
-    pub metrics_addr: String,
+    #[arg(long, default_value = ":8080", value_name = "[HOST]:PORT")]
+    metrics_addr: String,
     /// Where to serve /api/webhook [default: nowhere]
     #[arg(long, value_name = "[HOST]:PORT")]
-    pub webhook_addr: Option<String>,
-    /// Labels to export.
+    webhook_addr: Option<String>,
     #[command(flatten)]
-    pub labels: metrics::Labels,
+    labels: metrics::Labels,
 }
 
 /// An address that cannot be listened on.
@@ -50,6 +47,21 @@ pub struct Controllers {
     pub applications: bool,
     /// The ApplicationSet controller.
     pub sets: bool,
+}
+
+/// One controller, to run beside Argo CD's other one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[expect(missing_docs, reason = "clap would print them in the help")]
+pub enum Only {
+    Application,
+    #[value(name = "applicationset")]
+    ApplicationSet,
+}
+
+impl From<Option<Only>> for Controllers {
+    fn from(only: Option<Only>) -> Self {
+        Self { applications: only != Some(Only::ApplicationSet), sets: only != Some(Only::Application) }
+    }
 }
 
 /// The listeners. They answer from the start, but have nothing to tell until [`Server::ready`].

@@ -1,6 +1,7 @@
 //! What each Application's first comparison would find.
 
 use std::collections::BTreeMap;
+use std::slice;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -95,14 +96,21 @@ async fn examine(context: &Context, raw: Arc<RawObject>, since: Instant) -> Resu
     Ok(Some(Examined { target, revisions, comparison }))
 }
 
-/// Without self-heal, or after a failure, a revision is tried only once.
+/// Without self-heal, or after a failure, the same sources at the same revisions are tried only once.
 fn syncs_by_itself(app: &Application, comparison: &Comparison, revisions: &[Revision]) -> bool {
     let Some(automated) = app.spec.automated() else { return false };
     let acts_on =
         |resource: &Resource| resource.is_drift() && (automated.prune == Some(true) || !resource.requires_pruning);
     let tried = app.status.operation_state.as_ref().filter(|last| {
-        let synced = last.sync_result.iter().flat_map(|result| result.revisions.iter().chain([&result.revision]));
-        synced.filter(|revision| !revision.is_empty()).eq(revisions.iter().map(Revision::as_str))
+        let Some(result) = &last.sync_result else { return false };
+        let (sources, synced) = if app.spec.has_multiple_sources() {
+            (&result.sources[..], &result.revisions[..])
+        } else {
+            (slice::from_ref(&result.source), slice::from_ref(&result.revision))
+        };
+        last.operation.sync.as_ref().is_some_and(|sync| !sync.dry_run)
+            && *sources == *app.spec.effective_sources()
+            && synced.iter().eq(revisions.iter().map(Revision::as_str))
     });
     let again = tried.is_none_or(|last| last.phase == OperationPhase::Succeeded && automated.self_heal == Some(true));
     namespace_metadata_changed(&app.spec, &app.status) || (again && comparison.resources.iter().any(acts_on))

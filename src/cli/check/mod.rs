@@ -17,15 +17,16 @@ use self::report::{Report, Topic};
 use super::connection::{Connection, Session};
 use super::output::{self, Format};
 use super::{Failure, Outcome};
-use crate::applicationset;
 use crate::context::{self, Context};
 use crate::hub::{self, Hub};
 use crate::server::params::Params;
+use crate::server::{Controllers, Only};
+use crate::{applicationset, replicas};
 
 /// Report what would happen if appset took over now. Exits 0 if ready, 1 with findings, 2 on an error
 ///
-/// Nothing is changed. Give it the flags that the controller will have; as there, argocd-cmd-params-cm
-/// supplies their defaults.
+/// Nothing is changed. Set the flags that it shares with the controller as they will be there;
+/// argocd-cmd-params-cm supplies their defaults.
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// Check the permissions of this ServiceAccount of the namespace, rather than your own
@@ -34,6 +35,9 @@ pub struct Args {
     /// Print the report as data
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Format>,
+    /// Check for one controller, beside Argo CD's other one
+    #[arg(long, env = "APPSET_ONLY", value_name = "CONTROLLER")]
+    only: Option<Only>,
     #[command(flatten)]
     hub: hub::Options,
     #[command(flatten)]
@@ -42,6 +46,8 @@ pub struct Args {
     sets: applicationset::Options,
     #[command(flatten)]
     context: context::Options,
+    #[command(flatten, next_help_heading = "Replicas")]
+    replicas: replicas::Options,
 }
 
 pub async fn run(args: Args) -> Outcome {
@@ -63,12 +69,13 @@ async fn examine(args: Args, session: &Session, report: &mut Report) -> Result<(
         Ok(parameters) => with_parameters(&parameters, report)?.unwrap_or(args),
         Err(_) => args,
     };
-    let permitted =
-        Needs::of_hub(&session.namespace, &args.hub).review(&session.api, "the hub", &account, report).await?;
+    let (hub, controllers) =
+        (Hub::start(session.api.clone(), &session.namespace, &args.hub), Controllers::from(args.only));
+    let needs = Needs::of_hub(&hub, controllers, &args.replicas);
+    let permitted = needs.review(&session.api, "the hub", &account, report).await?;
     if !installed {
         return Ok(());
     }
-    let hub = Hub::start(session.api.clone(), &session.namespace, &args.hub);
     match hub.loaded().await {
         Err(error) if !permitted => {
             report.find(Topic::Permission, "the hub", format!("nothing else was checked: {error}"));
@@ -82,8 +89,12 @@ async fn examine(args: Args, session: &Session, report: &mut Report) -> Result<(
         report.find(Topic::Settings, namespace, "it holds no AppProject; name Argo CD's namespace with --namespace");
     }
     installation::check(&context, report);
-    sets::check(&context, &args.sets, report).await?;
-    applications::check(&context, &account, report).await;
+    if controllers.sets {
+        sets::check(&context, &args.sets, report).await?;
+    }
+    if controllers.applications {
+        applications::check(&context, &account, report).await;
+    }
     Ok(())
 }
 

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use appset_crds::names::GROUP;
 use serde_json::{Value, json};
 
 use super::report::{Report, Topic};
 use crate::api::{Api, ApiError, Endpoint, ObjectName};
-use crate::hub;
+use crate::hub::Hub;
+use crate::replicas;
+use crate::server::Controllers;
 
 const JSON: (http::HeaderName, &str) = (http::header::CONTENT_TYPE, "application/json");
 pub(super) const READ: &[&str] = &["get", "list", "watch"];
@@ -52,19 +55,31 @@ impl Needs {
     }
 
     /// What the controller needs for its own objects.
-    pub fn of_hub(namespace: &str, options: &hub::Options) -> Self {
-        let mut needs = Self::default();
-        let scope = |elsewhere: bool| if elsewhere { "" } else { namespace };
-        let sets_elsewhere = !options.applicationset_namespaces.is_empty();
+    pub fn of_hub(hub: &Hub, controllers: Controllers, replicas: &replicas::Options) -> Self {
+        let (mut needs, own) = (Self::default(), hub.namespace.as_str());
+        let scope = |elsewhere: bool| if elsewhere { "" } else { own };
+        let sets_elsewhere = hub.set_namespaces.reach_beyond_own();
         let (applications, sets) =
-            (scope(sets_elsewhere || !options.application_namespaces.is_empty()), scope(sets_elsewhere));
-        needs.add("argoproj.io", "applications", applications, &[READ, WRITE].concat());
-        needs.add("argoproj.io", "applicationsets", sets, &[READ, &["patch"]].concat());
-        needs.add("argoproj.io", "applicationsets/status", sets, &["patch"]);
-        needs.add("argoproj.io", "appprojects", namespace, READ);
-        needs.add("", "secrets", namespace, READ);
-        needs.add("", "configmaps", namespace, READ);
+            (scope(sets_elsewhere || hub.application_namespaces.reach_beyond_own()), scope(sets_elsewhere));
+        needs.add(GROUP, "applications", applications, READ);
+        needs.add(GROUP, "applicationsets", sets, READ);
+        needs.add(GROUP, "appprojects", own, READ);
+        needs.add("", "secrets", own, READ);
+        needs.add("", "configmaps", own, READ);
         needs.add("", "events", applications, &["create"]);
+        if controllers.sets {
+            needs.add(GROUP, "applications", sets, WRITE);
+            needs.add(GROUP, "applicationsets", sets, &["patch"]);
+            needs.add(GROUP, "applicationsets/status", sets, &["patch"]);
+            needs.add("", "namespaces", sets, &["get"]);
+        }
+        if controllers.applications {
+            needs.add(GROUP, "applications", applications, &["patch"]);
+            needs.add(GROUP, "appprojects", own, &["patch"]);
+        }
+        if replicas.uses_leases() {
+            needs.add("coordination.k8s.io", "leases", own, &["get", "create", "update", "patch"]);
+        }
         needs
     }
 

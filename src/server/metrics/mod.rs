@@ -21,9 +21,9 @@ use page::Page;
 pub use passes::{application_pass, depth, queue, set_pass};
 
 /// Flags for the labels that metrics carry.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, clap::Args)]
 #[group(skip)]
-pub struct Labels {
+pub(super) struct Labels {
     /// Labels of Applications to export in argocd_app_labels
     #[arg(long, value_delimiter = ',', value_name = "LABELS")]
     metrics_application_labels: Vec<String>,

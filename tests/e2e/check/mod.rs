@@ -1,5 +1,6 @@
 //! `appset check`.
 
+use crate::commands::shows;
 use crate::compare::samples::widget_crd;
 use crate::harness::*;
 
@@ -15,11 +16,6 @@ fn check(t: &Bed, flags: &[&str]) -> Value {
     serde_json::from_str(&t.appset(&["check", "-o", "json"]).args(flags).exits(1).stdout).unwrap()
 }
 
-#[track_caller]
-fn assert_mentions(text: &str, parts: &[&str]) {
-    assert!(parts.iter().all(|part| text.contains(part)), "not all of {parts:?} are in:\n{text}");
-}
-
 #[test]
 fn it_is_ready_while_all_is_in_step_and_then_names_each_thing_that_is_not() {
     let t = Bed::start(&[]);
@@ -30,20 +26,25 @@ fn it_is_ready_while_all_is_in_step_and_then_names_each_thing_that_is_not() {
     let repo = Repo::with(&[
         ("healed/all.yaml", &yaml(&[secret, widget_crd(&group), widget])),
         ("unhealed/all.yaml", &one("unhealed")),
+        ("moved/all.yaml", &one("moved")),
+        ("elsewhere/all.yaml", &one("elsewhere")),
     ]);
     let template = t.application("{{name}}", &repo, "{{name}}");
     t.apply(&application_set("all", &[list_of(&["healed"])], &template));
-    t.apply(&merged(
-        t.application("unhealed", &repo, "unhealed"),
-        json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}}),
-    ));
+    for name in ["unhealed", "moved"] {
+        let no_healing = json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}});
+        t.apply(&merged(t.application(name, &repo, name), no_healing));
+        t.synced(name);
+    }
     t.synced("healed");
-    t.synced("unhealed");
+    // A write in flight at the kill could be stored while the check runs.
+    t.rests();
     t.kill();
-    assert_mentions(&t.appset(&["check"]).ok(), &["Ready. Applications checked: 2. ApplicationSets: 1.", &group]);
+    shows(&t.appset(&["check"]).ok(), &["Ready. Applications checked: 3. ApplicationSets: 1.", &group]);
 
     t.hub.patch("Secret", &t.target, "login", json!({"stringData": {"password": "second-value"}}));
     t.hub.patch("ConfigMap", &t.target, "unhealed", json!({"data": {"a": "2"}}));
+    t.patch("Application", "moved", json!({"spec": {"source": {"path": "elsewhere"}}}));
     t.hub.patch(&format!("Widget.{group}"), &t.target, "first", json!({"status": {"phase": "Up"}}));
     t.apply(&merged(
         t.application("plugged", &repo, "healed"),
@@ -58,24 +59,28 @@ fn it_is_ready_while_all_is_in_step_and_then_names_each_thing_that_is_not() {
         || [t.hub.list("Application", &t.id), t.hub.list("ApplicationSet", &t.id), t.hub.list("Secret", &t.target)];
     let before = state();
     let report = check(&t, &[]);
-    assert_mentions(&found(&report, "would-sync"), &["/healed: Synced now", "change Secret login"]);
-    assert_mentions(&found(&report, "would-differ"), &["/unhealed", "change ConfigMap unhealed"]);
-    assert_mentions(
+    shows(&found(&report, "would-sync"), &["/healed: Synced now", "change Secret login", "/moved"]);
+    shows(&found(&report, "would-differ"), &["/unhealed", "change ConfigMap unhealed"]);
+    shows(
         &found(&report, "would-generate"),
         &["would create next", "would update healed at /spec/revisionHistoryLimit"],
     );
-    assert_mentions(&found(&report, "error"), &["/plugged", "plugin"]);
-    assert_mentions(&found(&report, "health"), &[&format!("Widget.{group}")]);
+    shows(&found(&report, "error"), &["/plugged", "plugin"]);
+    shows(&found(&report, "health"), &[&format!("Widget.{group}")]);
     assert_eq!(state(), before);
+    let (mut unread, (reader, writer)) = (t.appset(&["check"]), std::io::pipe().unwrap());
+    drop(reader);
+    unread.0.stdout(writer);
+    unread.exits(1);
 
-    let denied = found(&check(&t, &["--service-account=nobody"]), "permission");
-    assert_mentions(
+    let denied = found(&check(&t, &["--service-account=nobody", "--enable-leader-election=true"]), "permission");
+    shows(
         &denied,
-        &["applications.argoproj.io in", &format!("cannot create, delete, patch secrets in {}", t.target)],
+        &["applications.argoproj.io in", "leases", &format!("cannot create, delete, patch secrets in {}", t.target)],
     );
     assert_eq!(found(&check(&t, &["--service-account=controller"]), "permission"), "");
     let limited = t.file("limited.kubeconfig", &t.hub.kubeconfig(&t.hub.token(&t.id, "nobody"), &t.id));
-    assert_mentions(
+    shows(
         &found(&check(&t, &["--kubeconfig", limited.to_str().unwrap()]), "permission"),
         &["nothing else was checked"],
     );
@@ -91,10 +96,11 @@ fn it_names_a_missing_crd_and_the_field_that_a_stale_one_drops() {
     t.hub.delete("CustomResourceDefinition", "", "applicationsets.argoproj.io");
     until("it is gone", || t.hub.get("CustomResourceDefinition", "", "applicationsets.argoproj.io").is_null());
     let expected = ["drops spec.syncPolicy.managedNamespaceMetadata;", "applicationsets.argoproj.io: not installed"];
-    assert_mentions(&found(&check(&t, &[]), "crd"), &expected);
+    shows(&found(&check(&t, &[]), "crd"), &expected);
+    until("other commands name it too", || t.appset(&["tree"]).output().stderr.contains("cannot list applicationsets"));
 }
 
 #[test]
 fn without_a_cluster_it_fails_with_status_two() {
-    assert_mentions(&appset(&["check"]).exits(2).stderr, &["error: "]);
+    shows(&appset(&["check"]).exits(2).stderr, &["error: "]);
 }

@@ -17,7 +17,7 @@ fn app(t: &Bed, line: &str) -> Run {
 }
 
 #[track_caller]
-fn shows(text: &str, parts: &[&str]) {
+pub fn shows(text: &str, parts: &[&str]) {
     assert!(parts.iter().all(|part| text.contains(part)), "expected all of {parts:?} in:\n{text}");
 }
 
@@ -44,7 +44,7 @@ fn an_application_is_diffed_synced_and_rolled_back_by_hand() {
     assert!(!t.live("ConfigMap", "old").is_null());
     app(&t, "sync -l team=shop --prune --async").ok();
     app(&t, "wait web --timeout 1m").ok();
-    assert!(t.live("ConfigMap", "old").is_null());
+    until("the pruned object is gone", || t.live("ConfigMap", "old").is_null());
 
     let history: Value = serde_json::from_str(&app(&t, "history web -o json").ok()).unwrap();
     assert_eq!((items(&history).len(), &history[1]["revision"]), (2, &json!(second)));
