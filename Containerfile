@@ -3,8 +3,9 @@ WORKDIR /src
 COPY . .
 RUN cargo build --release --locked --bin appset
 
-FROM buildpack-deps:trixie-curl AS tools
-ARG TARGETARCH=amd64
+FROM rust:1.95-trixie AS tools
+# With a default, this would not be the platform that is being built for.
+ARG TARGETARCH
 ARG HELM_VERSION=3.19.0
 ARG KUSTOMIZE_VERSION=5.8.0
 WORKDIR /tools

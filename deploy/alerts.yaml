@@ -1,5 +1,5 @@
 # Prometheus alerting rules. With the Prometheus operator, this is the `spec` of a PrometheusRule.
-# Each alert has a section of the same name in docs/runbook.md.
+# docs/runbook.md says what to do about each.
 groups:
   - name: appset
     rules:

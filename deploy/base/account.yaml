@@ -19,12 +19,16 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, secrets]
     verbs: [get, list, watch]
+  # Applications that must outlive their set get this namespace as a second owner, by its UID.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    verbs: [get, list, watch, create, update, patch]
+    verbs: [get, create, update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
