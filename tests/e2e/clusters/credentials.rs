@@ -135,17 +135,20 @@ fn a_password_is_sent_and_a_plugin_is_asked_again_when_its_token_is_revoked() {
     t.apply(&merged(t.application("app", &repo, "app"), json!({"spec": {"destination": {"server": front.url}}})));
     t.synced("app");
 
+    let heals = || {
+        t.hub.patch("ConfigMap", &t.target, "one", json!({"data": {"v": "drifted"}}));
+        until_eq(|| t.live("ConfigMap", "one")["data"]["v"].clone(), "1");
+    };
     require("Bearer first");
     t.apply(
         &front.secret(&json!({"execProviderConfig": {"command": plugin(&t, "token", &json!({"token": "first"}))}})),
     );
-    until("the plugin has run", || !calls(&t, "token").is_empty());
+    heals();
     t.rests();
     let lists = || t.reads().iter().filter(|request| request.uri.starts_with("/api/v1/configmaps")).count();
     let listed = lists();
     plugin(&t, "token", &json!({"token": "second"}));
     require("Bearer second");
-    t.hub.patch("ConfigMap", &t.target, "one", json!({"data": {"v": "drifted"}}));
-    until_eq(|| t.live("ConfigMap", "one")["data"]["v"].clone(), "1");
+    heals();
     assert_eq!(lists(), listed, "the watch goes on from where it was");
 }

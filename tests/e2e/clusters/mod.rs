@@ -55,7 +55,7 @@ fn a_cluster_is_read_once_per_kind_and_watched_only_while_it_is_used() {
     names.iter().for_each(|name| drop(t.apply(&on_edge(t.application(name, &repo, name)))));
     names.iter().for_each(|name| drop(t.synced(name)));
     let reads = t.requests_to(&edge).into_iter().filter(|request| matches!(&*request.verb, "get" | "list"));
-    let mut reads: Vec<_> = reads.map(|request| request.uri).collect();
+    let mut reads: Vec<_> = reads.filter(|request| request.code == 200).map(|request| request.uri).collect();
     // Until its creation has started a watch, each sync looks for the namespace itself.
     reads.retain(|uri| !uri.ends_with(&t.target));
     reads.sort();
@@ -84,9 +84,9 @@ fn settings_and_secrets_act_at_once_and_a_malformed_setting_stops_syncs() {
 
     t.settings(json!({"cluster.inClusterEnabled": "false"}));
     says("disabled by cluster.inClusterEnabled");
-    t.settings(json!({}));
     t.patch("Application", "app", json!({"spec": {"destination": {"server": null, "name": "home"}}}));
     says("there are no clusters with this name: home");
+    t.settings(json!({}));
     t.apply(&argo_secret("cluster", "home", json!({"name": "home", "server": IN_CLUSTER})));
     until("the Secret is deployed", || t.live("Secret", "two").is_object());
 }

@@ -152,6 +152,7 @@ fn a_list_that_fails_halfway_makes_nothing_missing() {
     settles(&t, "z", "1");
     // These fill the first page.
     (0..60).for_each(|number| drop(t.apply(&config_map(&format!("filler-{number}"), json!({})))));
+    t.rests();
     t.kill();
     let (before, written) = (identities(&t), t.writes().len());
 
@@ -195,7 +196,7 @@ fn a_silent_cluster_is_named_holds_up_no_other_and_is_picked_up_when_it_answers(
 #[test]
 fn a_crd_may_come_go_and_come_back_at_another_version_while_it_is_watched() {
     let t = Bed::start(&[NO_POLLS]);
-    let (group, kind) = (format!("{}.example.com", t.id), format!("Widget.{}.example.com", t.id));
+    let group = format!("{}.example.com", t.id);
     let crd = |version: &str| {
         let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
         let spec = json!({"group": group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
@@ -215,15 +216,18 @@ fn a_crd_may_come_go_and_come_back_at_another_version_while_it_is_watched() {
     let status = |expected| until_eq(|| t.app("app")["status"]["sync"]["status"].clone(), expected);
     let install = |version| {
         t.apply(&crd(version));
-        let path = format!("/apis/{group}/{version}/widgets");
-        until("the kind is served", || t.hub.call("GET", &path, "", &Value::Null).is_ok());
+        // Discovery follows a moment after the kind is served.
+        for path in [format!("/apis/{group}/{version}/widgets"), format!("/apis/{group}/{version}")] {
+            until("the kind is served", || t.hub.call("GET", &path, "", &Value::Null).is_ok());
+        }
     };
+    let path = |version| format!("/apis/{group}/{version}/namespaces/{}/widgets/one", t.target);
     status("OutOfSync");
     install("v1");
     sync();
     t.synced("app");
     let kept = t.live("ConfigMap", "kept");
-    assert!(t.live(&kind, "one").is_object());
+    t.hub.call("GET", &path("v1"), "", &Value::Null).unwrap();
 
     t.delete("CustomResourceDefinition", &format!("widgets.{group}"));
     until("the CRD is gone", || t.get("CustomResourceDefinition", &format!("widgets.{group}")).is_null());
@@ -234,8 +238,7 @@ fn a_crd_may_come_go_and_come_back_at_another_version_while_it_is_watched() {
     until_eq(|| t.app("app")["status"]["sync"]["revision"].clone(), commit.clone());
     sync();
     t.synced_at("app", &commit);
-    let path = format!("/apis/{group}/v2/namespaces/{}/widgets/one", t.target);
-    t.hub.call("PATCH", &path, "application/merge-patch+json", &json!({"spec": {"size": 2}})).unwrap();
+    t.hub.call("PATCH", &path("v2"), "application/merge-patch+json", &json!({"spec": {"size": 2}})).unwrap();
     status("OutOfSync");
     assert_eq!((t.live("ConfigMap", "kept"), deletions(&t)), (kept, Vec::new()));
 }

@@ -16,7 +16,7 @@ fn version(value: &str) -> String {
 #[test]
 fn a_leader_that_was_frozen_writes_nothing_after_its_standby_has_taken_over() {
     let t = Bed::new();
-    let start = || t.spawn(t.controller_command(&["--enable-leader-election", "--lease-seconds=6"]));
+    let start = || t.spawn(t.controller_command(&["--enable-leader-election"]));
     let leader = start();
     let repo = t.deploy("app", &[config_map("one", json!({"v": "1"}))]);
     t.synced("app");
@@ -24,8 +24,11 @@ fn a_leader_that_was_frozen_writes_nothing_after_its_standby_has_taken_over() {
     until_eq(|| standby.get("/readyz").0, 200);
     assert!(reports(&leader, "app") && !reports(&standby, "app"));
 
+    // At rest, so that no request of either is in flight when it is stopped.
+    t.rests();
     leader.signal(Signal::STOP);
     t.synced_at("app", &repo.commit(&[("app/all.yaml", &version("2"))]));
+    t.rests();
     standby.signal(Signal::TERM);
     assert_eq!(standby.wait(), Some(0));
     assert_eq!(t.get("Lease", "appset")["spec"]["holderIdentity"], "", "a clean stop hands the Lease back");
@@ -43,7 +46,7 @@ fn a_leader_that_was_frozen_writes_nothing_after_its_standby_has_taken_over() {
 fn each_cluster_has_one_owner_as_replicas_are_added_and_a_secret_moves_it() {
     let (t, edge) = (Bed::new(), Cluster::edge());
     let start = |replicas: &str, host: &str| {
-        let command = t.controller_command(&["--enable-leader-election", "--lease-seconds=8"]);
+        let command = t.controller_command(&["--enable-leader-election"]);
         t.spawn(command.env("ARGOCD_CONTROLLER_REPLICAS", replicas).env("HOSTNAME", host))
     };
     t.apply(&merged(t.cluster_secret("edge", &edge), json!({"stringData": {"shard": "1"}})));
@@ -52,12 +55,10 @@ fn each_cluster_has_one_owner_as_replicas_are_added_and_a_secret_moves_it() {
     let template =
         merged(t.application("{{name}}", &repo, "app"), json!({"spec": {"destination": {"server": "{{server}}"}}}));
     t.apply(&application_set("everywhere", &[json!({"clusters": {}})], &template));
-    let both_follow = |value| {
-        let commit = repo.commit(&[("app/all.yaml", &version(value))]);
-        ["home", "edge"].iter().for_each(|name| drop(t.synced_at(name, &commit)));
-    };
+    let both_reach = |commit: &str| ["home", "edge"].iter().for_each(|name| drop(t.synced_at(name, commit)));
+    let both_follow = |value| both_reach(&repo.commit(&[("app/all.yaml", &version(value))]));
     let alone = start("1", "appset-0");
-    both_follow("2");
+    both_reach("");
 
     // A StatefulSet starts the new Pod while the old one still believes that it is the only one.
     let second = start("2", "appset-1");
@@ -66,13 +67,13 @@ fn each_cluster_has_one_owner_as_replicas_are_added_and_a_secret_moves_it() {
     alone.signal(Signal::TERM);
     alone.wait();
     let first = start("2", "appset-0");
-    both_follow("3");
+    both_follow("2");
     let owners = |name| [reports(&first, name), reports(&second, name)];
     assert_eq!([owners("home"), owners("edge")], [[true, false], [false, true]]);
 
     t.patch("Secret", "edge", json!({"stringData": {"shard": "0"}}));
     until("the cluster has moved", || reports(&first, "edge"));
     assert!(!reports(&second, "edge"));
-    both_follow("4");
+    both_follow("3");
     assert_eq!(items(&t.app("edge")["status"]["history"]).len(), 3);
 }

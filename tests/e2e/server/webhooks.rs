@@ -1,5 +1,7 @@
 //! `/api/webhook`. Polls are an hour apart here, so only a delivery can explain a change.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
 use std::sync::Arc;
 
 use data_encoding::HEXLOWER;
@@ -9,7 +11,7 @@ use ring::hmac;
 use crate::harness::*;
 
 struct Hook {
-    url: String,
+    address: String,
     controller: Controller,
 }
 
@@ -19,11 +21,19 @@ impl Hook {
         let command = t.controller_command(&["--app-resync=3600", "--webhook-addr", &address]);
         let controller = t.spawn(command.args(flags));
         until_eq(|| controller.get("/readyz").0, 200);
-        Self { url: format!("http://{address}/api/webhook"), controller }
+        Self { address, controller }
     }
 
     fn deliver(&self, headers: &[(&str, &str)], body: &Value) -> u16 {
-        fetch("POST", &self.url, headers, body.to_string()).0
+        fetch("POST", &format!("http://{}/api/webhook", self.address), headers, body.to_string()).0
+    }
+
+    /// The status line for a push of this size. Its body is held back, or the refusal could break the upload first.
+    fn announce(&self, bytes: usize) -> String {
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        let head = format!("POST /api/webhook HTTP/1.1\r\nX-GitHub-Event: push\r\nContent-Length: {bytes}\r\n\r\n");
+        stream.write_all(head.as_bytes()).unwrap();
+        BufReader::new(stream).lines().next().unwrap().unwrap()
     }
 }
 
@@ -64,12 +74,13 @@ fn a_push_from_each_provider_refreshes_sets_and_applications_only_with_the_right
         |secret| hook.deliver(&[("X-Gitea-Event", "push"), ("X-Gitea-Signature", &signature(secret, &push))], &push);
     let gitlab = |secret| hook.deliver(&[("X-Gitlab-Event", "Push Hook"), ("X-Gitlab-Token", secret)], &gitlab_push);
 
+    t.rests();
     let asked = repo.requests();
     assert_eq!([github("tea"), gitea("fox"), gitlab("$hooks:gitlab")], [401; 3]);
     assert_eq!(hook.deliver(&[("X-GitHub-Event", "push")], &push), 401);
     assert_eq!(hook.deliver(&[], &push), 400);
     assert_eq!(hook.deliver(&[("X-Gitlab-Event", "Push Hook"), ("X-Gitlab-Token", "fox")], &json!("x")), 400);
-    assert_eq!(hook.deliver(&[("X-GitHub-Event", "push")], &json!("x".repeat(1 << 20))), 413);
+    assert_eq!(hook.announce((1 << 20) + 1), "HTTP/1.1 413 Payload Too Large");
     assert_eq!(repo.requests(), asked);
 
     let deliveries: [(_, &dyn Fn() -> u16); 3] =
