@@ -187,6 +187,22 @@ impl Cluster {
         items(&self.get(kind, namespace, "")["items"]).to_vec()
     }
 
+    /// Gives the sorted names of all objects that there are now or that are made later, once for each time.
+    ///
+    /// The audit log cannot tell this: a write whose client is killed may be stored, and logged as a failure.
+    pub fn creations(&self, kind: &str, namespace: &str) -> impl Fn() -> Vec<String> + use<> {
+        let path = self.path(kind, namespace, "").unwrap();
+        let events = http::stream(self.request("GET", &format!("{path}?watch=true&resourceVersion=0")));
+        move || {
+            let text = events.lock().clone();
+            let events = serde_json::Deserializer::from_slice(&text).into_iter::<Value>().map_while(Result::ok);
+            let name = |event: Value| event["object"]["metadata"]["name"].as_str().unwrap().to_owned();
+            let mut names: Vec<_> = events.filter(|event| event["type"] == "ADDED").map(name).collect();
+            names.sort();
+            names
+        }
+    }
+
     /// Applies an object on the server, in its own namespace or else in `namespace`. Waits for a new kind.
     pub fn try_apply(&self, namespace: &str, object: &Value) -> Result<Value, Refused> {
         let text = |pointer| object.pointer(pointer).and_then(Value::as_str);

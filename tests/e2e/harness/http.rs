@@ -27,6 +27,21 @@ pub(super) fn send(request: reqwest::RequestBuilder) -> (u16, String) {
     RUNTIME.block_on(exchange).unwrap_or_else(|error: reqwest::Error| (0, format!("{error:?}")))
 }
 
+/// Gathers the body of an answer that does not end, in the background.
+pub(super) fn stream(request: reqwest::RequestBuilder) -> Arc<Mutex<Vec<u8>>> {
+    let opening = async { request.timeout(std::time::Duration::from_secs(3600)).send().await?.error_for_status() };
+    let (mut response, body) = (RUNTIME.block_on(opening).unwrap(), Arc::<Mutex<Vec<u8>>>::default());
+    let reader = Arc::downgrade(&body);
+    RUNTIME.spawn(async move {
+        while let Ok(Some(chunk)) = response.chunk().await
+            && let Some(body) = reader.upgrade()
+        {
+            body.lock().extend(chunk);
+        }
+    });
+    body
+}
+
 /// One plain HTTP request. Returns status and body; the status is 0 if nothing answers.
 pub fn fetch(method: &str, url: &str, headers: &[(&str, &str)], body: impl Into<Vec<u8>>) -> (u16, String) {
     static PLAIN: LazyLock<reqwest::Client> = LazyLock::new(|| client().tls_certs_only([]).build().unwrap());

@@ -1,7 +1,5 @@
 //! SIGKILL at seeded moments of a sync, a prune and a deletion.
 
-use std::collections::BTreeMap;
-
 use super::*;
 
 /// Kills the controller each time it has made a few more writes, until `done`.
@@ -29,26 +27,19 @@ fn kills_leave_nothing_made_twice_and_nothing_behind() {
     ];
     let m = Manual::on(t, &objects);
     let t = &m.t;
-    let creations = || {
-        let mut counts = BTreeMap::new();
-        let made = |w: &ApiRequest| w.verb == "create" && w.code == 201 && !w.uri.contains("dryRun");
-        for kind in ["configmaps", "secrets"] {
-            let path = format!("/namespaces/{}/{kind}", t.target);
-            counts.insert(kind, t.writes().iter().filter(|w| made(w) && w.uri.contains(&path)).count());
-        }
-        counts
-    };
+    let (config_maps, secrets) = (t.hub.creations("ConfigMap", &t.target), t.hub.creations("Secret", &t.target));
+    let creations = || [config_maps().join(" "), secrets().join(" ")];
     let over = || t.app("app")["operation"].is_null();
     m.begin(&[]);
     harass(t, &mut random, over);
     m.ends("Succeeded");
-    until_eq(creations, BTreeMap::from([("configmaps", 6), ("secrets", 1)]));
+    until_eq(creations, ["a b c forced post pre", "dropped"]);
 
     m.commit(&[objects[0].clone(), objects[1].clone(), lasting("a"), objects[6].clone()]);
     m.begin(&[]);
     harass(t, &mut random, over);
     m.ends("Succeeded");
-    until_eq(creations, BTreeMap::from([("configmaps", 9), ("secrets", 1)]));
+    until_eq(creations, ["a b c forced forced post post pre pre", "dropped"]);
     assert_eq!([present(t, "ConfigMap").join(" "), present(t, "Secret").join(" ")], ["a forced post pre", ""]);
     assert_eq!(items(&t.app("app")["status"]["history"]).len(), 2);
 
