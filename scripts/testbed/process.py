@@ -28,10 +28,14 @@ def free_port() -> int:
     """A port below the ephemeral range, where no outgoing connection takes it before its server starts."""
     while True:
         port = random.randrange(10_000, 20_000)
-        with socket.socket() as probe:
-            if port not in HANDED_OUT and probe.connect_ex(("127.0.0.1", port)) != 0:
-                HANDED_OUT.add(port)
-                return port
+        if port not in HANDED_OUT and not is_listening(port):
+            HANDED_OUT.add(port)
+            return port
+
+
+def is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Process:
@@ -53,12 +57,12 @@ class Process:
 
     def wait_until(self, what: str, done: Callable[[], bool], seconds: float = 240) -> None:
         """Waits for something that this program brings about, and shows the end of its log if it does not."""
-        deadline = time.monotonic() + seconds
+        started = time.monotonic()
         while not done():
-            if self.child.poll() is not None or time.monotonic() > deadline:
+            if self.child.poll() is not None or time.monotonic() > started + seconds:
                 tail = self.log.read_text(errors="replace")[-3000:]
                 raise SystemExit(f"Gave up waiting until {what}. The end of {self.log.name}:\n{tail}")
-            time.sleep(0.2)
+            time.sleep(min(0.01 + (time.monotonic() - started) / 100, 0.2))
 
     def memory_mib(self) -> float:
         """Resident memory without the program's own mapped code."""

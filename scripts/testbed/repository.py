@@ -26,6 +26,10 @@ class Repository:
     def git(self, *arguments: str) -> str:
         return quietly(["git", "-C", str(self.path), *arguments]).strip()
 
+    def write(self, name: str, text: str) -> None:
+        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.path / name).write_text(text)
+
     def commit(self, message: str) -> str:
         """Commits the whole work tree, and returns the commit's id."""
         self.git("add", "--all")
