@@ -137,6 +137,12 @@ impl Cluster {
         self.index.get(instance, key, version).await
     }
 
+    /// Whether a namespace exists. Any watched object in it proves that, and saves the request.
+    pub async fn has_namespace(&self, instance: &str, name: &str) -> Result<bool, Error> {
+        let key = ResourceKey::new("", "Namespace", "", name);
+        Ok(self.index.has_any_in(name) || self.get(instance, &key, "v1").await?.is_some())
+    }
+
     /// An object straight from the server, with its `managedFields`.
     pub async fn fetch(&self, key: &ResourceKey, version: &str) -> Result<Option<Value>, Error> {
         self.index.fetch(key, version).await

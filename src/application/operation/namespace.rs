@@ -59,12 +59,9 @@ impl Sync<'_> {
     async fn manage(&self, key: &ResourceKey, mode: Mode) -> Result<Option<&'static str>, WriteError> {
         let target = self.target;
         let metadata = self.state.sync_result.as_ref().and_then(|result| result.managed_namespace_metadata.as_ref());
-        let exists = match target.cluster.manages(key) {
-            Ok(()) => target.cluster.get(&target.instance, key, "v1").await?.is_some(),
-            // The cluster's Secret lists this namespace and keeps Namespaces out of reach, so it has to be there.
-            Err(_) => true,
-        };
-        if exists && metadata.is_none() {
+        // A Secret that lists this namespace and keeps Namespaces out of reach relies on its being there.
+        let out_of_reach = target.cluster.manages(key).is_err();
+        if metadata.is_none() && (out_of_reach || target.cluster.has_namespace(&target.instance, &key.name).await?) {
             return Ok(None);
         }
         target.project.permit_namespace(&key.name, &target.cluster)?;

@@ -87,6 +87,15 @@ impl Index {
         keys
     }
 
+    pub fn has_any_in(&self, namespace: &str) -> bool {
+        let demand = self.demand.lock();
+        let mut feeds = demand.kinds.values().flat_map(|watched| &watched.feeds);
+        feeds.any(|feed| {
+            let is_current = *feed.status.borrow() == Status::Current;
+            is_current && feed.table.lock().has_any_in(namespace)
+        })
+    }
+
     pub fn record(&self, instance: &str, written: &RawObject) {
         let key = Glimpse::new(written, &self.shared.tracking).key;
         let Some(feed) = self.feed(&key) else { return self.shared.note_change(&key) };

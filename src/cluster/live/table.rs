@@ -99,10 +99,17 @@ impl Table {
 
     /// The names in `namespace` of the objects that nothing owns.
     pub fn orphans(&self, namespace: &str) -> impl Iterator<Item = &str> {
+        self.inside(namespace).filter(|(_, content)| content.is_orphan()).map(|(name, _)| name)
+    }
+
+    pub fn has_any_in(&self, namespace: &str) -> bool {
+        self.inside(namespace).any(|(_, content)| !matches!(content, Content::Deleted(_)))
+    }
+
+    fn inside(&self, namespace: &str) -> impl Iterator<Item = (&str, &Content)> {
         let prefix = Name::from(format!("{namespace}/"));
-        let inside = self.entries.range(prefix.clone()..);
-        let inside = inside.map_while(move |(name, entry)| Some((name.strip_prefix(&*prefix)?, entry)));
-        inside.filter(|(_, entry)| entry.content.is_orphan()).map(|(name, _)| name)
+        let onwards = self.entries.range(prefix.clone()..);
+        onwards.map_while(move |(name, entry)| Some((name.strip_prefix(&*prefix)?, &entry.content)))
     }
 
     pub fn len(&self) -> usize {

@@ -49,4 +49,10 @@ fn a_first_sync_costs_one_dry_run_and_one_write_an_object_and_reads_none() {
     until_eq(|| [true, false].map(count), [5, 5]);
     assert_eq!(t.reads().iter().filter(|read| read.uri.contains(&objects)).count(), 0);
     until_eq(|| t.writes().iter().filter(|write| write.uri.contains("/applications/app")).count(), 2);
+
+    let reads = t.reads().len();
+    let _second = t.deploy("second", &[plain("f")]);
+    t.synced("second");
+    let asked: Vec<_> = t.reads().split_off(reads).into_iter().filter(|read| read.uri.contains(&t.target)).collect();
+    assert_eq!(asked, [], "the objects in the namespace show that it exists");
 }
