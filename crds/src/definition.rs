@@ -12,8 +12,10 @@ pub fn definitions() -> [Value; 3] {
     let age = json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"});
     let text = |name, path| json!({"name": name, "type": "string", "jsonPath": path});
     let wide = |name, path| json!({"name": name, "type": "string", "jsonPath": path, "priority": 10});
+    let mut schema = root::<Application>("Keeps a cluster's resources equal to the manifests of one or more sources.");
+    own_whole(&mut schema["openAPIV3Schema"]["properties"]);
     let application = json!({
-        "schema": root::<Application>("Keeps a cluster's resources equal to the manifests of one or more sources."),
+        "schema": schema,
         "additionalPrinterColumns": [
             text("Sync Status", ".status.sync.status"),
             text("Health Status", ".status.health.status"),
@@ -40,6 +42,15 @@ pub fn definitions() -> [Value; 3] {
         definition("ApplicationSet", "appset", set),
         definition("AppProject", "appproj", project),
     ]
+}
+
+/// The operation and each part of the status are written whole, so the API server need not note a manager for every
+/// field in them. That makes an Application an eighth smaller and cheaper to write.
+fn own_whole(application: &mut Value) {
+    const MAP_TYPE: &str = "x-kubernetes-map-type";
+    application["operation"][MAP_TYPE] = "atomic".into();
+    let parts = application["status"]["properties"].as_object_mut().into_iter().flat_map(Map::values_mut);
+    parts.filter(|part| part["type"] == "object").for_each(|part| part[MAP_TYPE] = "atomic".into());
 }
 
 fn definition(kind: &str, short: &str, mut version: Value) -> Value {

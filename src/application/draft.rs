@@ -7,7 +7,7 @@ use json_patch::jsonptr::PointerBuf;
 use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation};
 use serde_json::{Map, Value};
 
-use crate::api::{self, ApiError, RawObject, WriteOptions};
+use crate::api::{self, ApiError, RawObject};
 use crate::hub::Store;
 
 const TRIES: usize = 5;
@@ -137,7 +137,7 @@ impl Draft {
             if patch.is_empty() {
                 return if terminated { Err(SaveError::Superseded) } else { Ok(()) };
             }
-            match self.store.patch_unchanged(&self.stored, patch, WriteOptions::default()).await {
+            match self.store.edit(&self.stored, &patch).await {
                 Ok(stored) => {
                     self.stored = stored;
                     self.dropped_annotations.clear();
@@ -148,19 +148,11 @@ impl Draft {
                 }
                 Err(error) if error.is_conflict() => terminated |= self.rebase().await?,
                 Err(error) if error.is_not_found() => break,
-                // A patch whose paths no longer exist is refused before its version is looked at.
-                Err(error) if error.code() == Some(422) && self.is_stale().await? => {
-                    terminated |= self.rebase().await?
-                }
                 Err(error) => return Err(error.into()),
             }
         }
         self.overtaken = true;
         Err(SaveError::Superseded)
-    }
-
-    async fn is_stale(&self) -> Result<bool, ApiError> {
-        Ok(self.store.reload(&self.stored.name).await?.is_none_or(|stored| stored.version != self.stored.version))
     }
 
     /// Moves the draft onto what somebody else wrote. True if that was a request to terminate the running operation,

@@ -51,7 +51,7 @@ pub(super) async fn edit(
     after: &Value,
 ) -> Result<Arc<RawObject>, ApiError> {
     // A JSON Patch, because a merge patch cannot carry a `null`.
-    store.patch_unchanged(object, json_patch::diff(before, after), WriteOptions::default()).await
+    store.edit(object, &json_patch::diff(before, after)).await
 }
 
 impl Worker {

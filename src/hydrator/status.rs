@@ -7,7 +7,7 @@ use appset_crds::{
 use json_patch::Patch;
 use serde_json::json;
 
-use crate::api::{ApiError, RawObject, WriteOptions};
+use crate::api::{ApiError, RawObject};
 use crate::hub::Store;
 
 const TRIES: usize = 5;
@@ -101,7 +101,7 @@ pub(super) async fn save(
             );
         }
         let patch: Patch = serde_json::from_value(patch.into()).unwrap_or_default();
-        match store.patch_unchanged(&object, patch, WriteOptions::default()).await {
+        match store.edit(&object, &patch).await {
             Err(error) if error.is_conflict() && tries < TRIES => stored = store.reload(&read.name).await?,
             Err(error) if error.is_not_found() => break,
             outcome => return outcome.map(drop),

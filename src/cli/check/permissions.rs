@@ -68,13 +68,13 @@ impl Needs {
         needs.add("", "configmaps", own, READ);
         needs.add("", "events", applications, &["create"]);
         if controllers.sets {
-            needs.add(GROUP, "applications", sets, WRITE);
+            needs.add(GROUP, "applications", sets, &[WRITE, &["update"]].concat());
             needs.add(GROUP, "applicationsets", sets, &["patch"]);
             needs.add(GROUP, "applicationsets/status", sets, &["patch"]);
             needs.add("", "namespaces", sets, &["get"]);
         }
         if controllers.applications {
-            needs.add(GROUP, "applications", applications, &["patch"]);
+            needs.add(GROUP, "applications", applications, &["update", "patch"]);
             needs.add(GROUP, "appprojects", own, &["patch"]);
         }
         if replicas.uses_leases() {
