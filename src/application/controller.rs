@@ -194,8 +194,7 @@ impl Controller {
     /// An Application without a finalizer may vanish in mid-sync, and its hooks must not keep ours for ever.
     fn release_hooks(&self, gone: &RawObject) {
         let app: Application = gone.decode().unwrap_or_default();
-        let running = app.status.operation_state.as_ref().filter(|state| !state.phase.is_completed());
-        if let Some(result) = running.and_then(|state| state.sync_result.clone()) {
+        if let Some(result) = app.status.running_operation().and_then(|state| state.sync_result.clone()) {
             let context = self.context.clone();
             tokio::spawn(async move { operation::release_hooks(&context, &app, &result.resources).await });
         }

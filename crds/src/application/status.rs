@@ -110,6 +110,13 @@ codes! {
     }
 }
 
+impl ApplicationStatus {
+    /// The sync that has begun and not ended, if there is one.
+    pub fn running_operation(&self) -> Option<&OperationState> {
+        self.operation_state.as_ref().filter(|state| !state.phase.is_completed())
+    }
+}
+
 impl ApplicationCondition {
     /// The spec is wrong, or its project refuses it.
     pub const INVALID_SPEC_ERROR: &str = "InvalidSpecError";

@@ -160,8 +160,7 @@ async fn conclude(
 
 /// The operation under way, or else a new one if one is asked for.
 fn current(draft: &Draft, now: Timestamp) -> Option<OperationState> {
-    let under_way = draft.status.operation_state.as_ref().filter(|state| !state.phase.is_completed());
-    under_way.cloned().or_else(|| Some(state::start(draft.operation.clone()?, now)))
+    draft.status.running_operation().cloned().or_else(|| Some(state::start(draft.operation.clone()?, now)))
 }
 
 /// Ends a try. Returns the wait before the next, unless that ends the operation.

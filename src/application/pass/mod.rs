@@ -106,8 +106,7 @@ impl Pass<'_> {
         let advice = || "spec.sourceHydrator is set, but the controller runs without --hydrator-enabled".to_owned();
         draft.set_condition("HydratorDisabled", unhydrated.then(advice));
 
-        let running = draft.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_completed());
-        let drives = running || {
+        let drives = draft.status.running_operation().is_some() || {
             let compared = self.observe(target, desired, &mut draft).await;
             self.start(target, desired, &mut draft, compared).await
         };

@@ -37,11 +37,10 @@ impl Pass<'_> {
     pub(super) async fn desired(&mut self, target: &Target) -> Desired {
         let (context, app) = (&*self.controller.context, &target.app);
         let sources = app.spec.effective_sources();
-        let running = app.status.operation_state.as_ref().is_some_and(|state| !state.phase.is_completed());
         // Whoever has just changed a source or asked for a sync expects what the repository holds now.
         let asked = app.metadata.annotations.contains_key(names::REFRESH)
             || !status::describes(&app.status.sync, &app.spec)
-            || (app.operation.is_some() && !running);
+            || (app.operation.is_some() && app.status.running_operation().is_none());
         let since = self.controller.polled_at();
         let since = if asked { since.max(self.asked) } else { since };
 

@@ -78,7 +78,7 @@ impl Observed {
             false => Vec::from_iter((!one.is_empty()).then(|| one.clone())),
         };
         let state = status.operation_state.as_ref();
-        let activity = match state.filter(|state| !state.phase.is_completed()) {
+        let activity = match status.running_operation() {
             Some(state) if state.phase == OperationPhase::Running && state.finished_at.is_some() => {
                 Activity::BackingOff
             }
