@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use appset_crds::{ApplicationSetStatus, ProgressiveSyncStatusCode};
 use jiff::Timestamp;
-use tokio::task::block_in_place;
 use tokio::time::Instant;
 
 use super::rollout::{self, Rollout};
 use super::status::{self, Failure, Report};
-use super::worker::{Reading, Worker};
+use super::worker::{Reading, Worker, compute};
 use super::writes::Outcome;
 use super::{Child, Plan, Wanted, aliases, plan};
 use crate::api::ObjectName;
@@ -19,7 +18,8 @@ use crate::api::ObjectName;
 impl Worker {
     /// Returns what went wrong.
     pub(super) async fn pass(&mut self, reading: &Reading) -> Vec<Failure> {
-        let mut plan = block_in_place(|| {
+        let heavy = self.is_heavy(reading.rows.wanted.len());
+        let mut plan = compute(heavy, || {
             self.look(&reading.rows.wanted);
             self.plan(reading)
         });
@@ -55,7 +55,7 @@ impl Worker {
         }
 
         if outcome.wrote {
-            block_in_place(|| self.look(&reading.rows.wanted));
+            compute(heavy, || self.look(&reading.rows.wanted));
         }
         let report = Report {
             failures: &failures,
@@ -122,7 +122,8 @@ impl Worker {
 
     async fn plan_rollout(&mut self, Reading { rules, rows, .. }: &Reading, plan: &Plan) -> Option<Rollout> {
         let strategy = rules.strategy.as_ref()?;
-        let members = block_in_place(|| rollout::members(strategy, rules, rows, &self.children, plan));
+        let members =
+            compute(self.is_heavy(rows.wanted.len()), || rollout::members(strategy, rules, rows, &self.children, plan));
         let aliases = aliases::find(&self.controller.context, &members, &self.children).await;
         let now = Timestamp::now();
         let rollout = rollout::plan(strategy, &members, &self.status.application_status, &aliases, now);

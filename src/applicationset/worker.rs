@@ -9,7 +9,6 @@ use appset_crds::{ApplicationSet, ApplicationSetStatus, Metadata, OwnerReference
 use futures::FutureExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::task::block_in_place;
 use tokio::time::Instant;
 
 use super::mailbox::{Mailbox, Need};
@@ -22,6 +21,7 @@ use crate::api::{Endpoint, ObjectName, RawObject};
 const LONGEST_REST: Duration = Duration::from_secs(24 * 3600);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(180);
 const WARNINGS_PUBLISHED: usize = 10;
+const FEW_APPLICATIONS: usize = 100;
 
 pub(super) struct Worker {
     pub controller: Arc<Controller>,
@@ -53,6 +53,11 @@ pub(super) struct Reading {
     source: Value,
     pub rules: Rules,
     pub rows: Rows,
+}
+
+/// Does work that may be `long`. Another thread then serves the runtime, and most sets are too small to be worth one.
+pub(super) fn compute<T>(long: bool, work: impl FnOnce() -> T) -> T {
+    if long { tokio::task::block_in_place(work) } else { work() }
 }
 
 impl Worker {
@@ -119,13 +124,18 @@ impl Worker {
             crate::server::metrics::set_pass(&self.raw.name, started.elapsed());
             self.mailbox.set_troubled(!failures.is_empty());
             self.back_off(failures.iter().any(Failure::may_pass));
-            calm = Instant::now() + self.pace(Duration::from_millis(10), Duration::from_micros(50));
+            calm = Instant::now() + self.pace(Duration::from_millis(25), Duration::from_micros(200));
         }
     }
 
     /// A delay that grows with the set, so that the share of time spent on a flood of changes does not.
     pub fn pace(&self, least: Duration, each: Duration) -> Duration {
         least + each.saturating_mul(self.children.len().try_into().unwrap_or(u32::MAX))
+    }
+
+    /// Whether planning for this many rows takes a while: there are many, or a user's jq may run.
+    pub fn is_heavy(&self, rows: usize) -> bool {
+        rows.max(self.children.len()) > FEW_APPLICATIONS || !self.set.spec.ignore_application_differences.is_empty()
     }
 
     pub fn wake_in(&mut self, delay: Duration) {
@@ -205,7 +215,8 @@ impl Worker {
         self.mailbox.set_reads(None);
         let inputs = Live::new(context, &reading.source, self.since.into_std());
         let mut generated = renderer.render(&reading.source, &inputs).await;
-        reading.rows = block_in_place(|| Rows::take(&mut generated, &reading.rules));
+        reading.rows =
+            compute(self.is_heavy(generated.applications.len()), || Rows::take(&mut generated, &reading.rules));
         let Generated { errors, mut warnings, reads, .. } = generated;
 
         let retry = (!errors.is_empty()).then_some(options.render.generators.requeue_after);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::num::NonZeroU16;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use appset_crds::ApplicationDestination;
 use parking_lot::RwLock;
@@ -54,6 +54,7 @@ struct Known {
     secrets: BTreeMap<String, Arc<ClusterSecret>>,
     by_server: HashMap<String, Arc<Cluster>>,
     servers_by_name: HashMap<String, BTreeSet<String>>,
+    described: OnceLock<Arc<[appset_generators::Cluster]>>,
 }
 
 impl Clusters {
@@ -83,9 +84,11 @@ impl Clusters {
         clusters
     }
 
-    /// Every registered cluster, the local one included, in the order of their Secrets' names.
-    pub fn list(&self) -> Vec<Arc<ClusterSecret>> {
-        self.0.known.read().secrets.values().cloned().collect()
+    /// What generators may know of each cluster Secret. All sets share one copy.
+    pub fn described(&self) -> Arc<[appset_generators::Cluster]> {
+        let known = self.0.known.read();
+        let stored = known.secrets.values().filter(|secret| !secret.secret_name.is_empty());
+        known.described.get_or_init(|| stored.map(|secret| secret.as_ref().into()).collect()).clone()
     }
 
     /// One cluster for each registered server.

@@ -45,6 +45,19 @@ impl fmt::Debug for Config {
     }
 }
 
+impl From<&ClusterSecret> for appset_generators::Cluster {
+    fn from(secret: &ClusterSecret) -> Self {
+        Self {
+            secret_name: secret.secret_name.clone(),
+            name: secret.name.clone(),
+            server: secret.server_as_written.clone(),
+            project: secret.project.clone(),
+            labels: secret.labels.clone(),
+            annotations: secret.annotations.clone(),
+        }
+    }
+}
+
 impl ClusterSecret {
     /// Reads a Secret from a server or a file. `None` if it is not labelled as a cluster.
     pub fn parse(secret: &Value) -> Result<Option<Self>, Error> {

@@ -24,7 +24,7 @@ pub struct Live<'a> {
     /// The template's project, unless that is a template itself.
     project: Option<String>,
     since: Instant,
-    clusters: OnceLock<Vec<Cluster>>,
+    clusters: OnceLock<Arc<[Cluster]>>,
 }
 
 impl<'a> Live<'a> {
@@ -61,14 +61,7 @@ impl<'a> From<&'a Live<'_>> for Inputs<'a> {
 
 impl Clusters for Live<'_> {
     fn list(&self) -> Result<&[Cluster], InputError> {
-        Ok(self.clusters.get_or_init(|| {
-            let secrets = self.context.clusters.list();
-            secrets
-                .iter()
-                .filter(|secret| !secret.secret_name.is_empty())
-                .map(|secret| secret.as_ref().into())
-                .collect()
-        }))
+        Ok(self.clusters.get_or_init(|| self.context.clusters.described()))
     }
 }
 

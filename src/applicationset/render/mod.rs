@@ -23,6 +23,7 @@ pub use appset_generators::Reads;
 use appset_generators::{Inputs, Output, Row, Scope, ServiceError, Services, Warnings, evaluate};
 use bytes::Bytes;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 use blueprint::Blueprint;
 pub use live::Live;
@@ -102,16 +103,20 @@ impl Generator {
     }
 }
 
+/// Each takes a thread. Enough that a few slow templates delay no others, and not one for every set at a start.
+const CONCURRENT_FILLS: usize = 16;
+
 /// Renders sets. It keeps connections to services, so one serves the whole process.
 pub struct Renderer {
     options: Options,
     services: Services,
+    filling: Semaphore,
 }
 
 impl Renderer {
     /// Fails if the certificates that `options` names cannot be read.
     pub fn new(options: Options) -> Result<Self, ServiceError> {
-        Ok(Self { services: Services::new(&options.generators)?, options })
+        Ok(Self { services: Services::new(&options.generators)?, options, filling: Semaphore::new(CONCURRENT_FILLS) })
     }
 
     /// The Applications that `set` wants.
@@ -122,6 +127,7 @@ impl Renderer {
         };
         let (generators, generated) = self.generate(set, &spec, inputs.into()).await;
         let max_bytes = self.options.max_set_bytes;
+        let _place = self.filling.acquire().await;
         let task = tokio::task::spawn_blocking(move || fill(&spec, &generators, generated, max_bytes));
         task.await.unwrap_or_else(|error| Stage::Template.problem(error).into())
     }

@@ -56,19 +56,6 @@ impl<'a> Offline<'a> {
     }
 }
 
-impl From<&ClusterSecret> for Cluster {
-    fn from(secret: &ClusterSecret) -> Self {
-        Self {
-            secret_name: secret.secret_name.clone(),
-            name: secret.name.clone(),
-            server: secret.server_as_written.clone(),
-            project: secret.project.clone(),
-            labels: secret.labels.clone(),
-            annotations: secret.annotations.clone(),
-        }
-    }
-}
-
 impl Clusters for Offline<'_> {
     fn list(&self) -> Result<&[Cluster], InputError> {
         Ok(&self.clusters)
