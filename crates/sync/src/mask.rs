@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use appset_formats::float;
 use data_encoding::BASE64;
 use serde_json::{Map, Value};
 
@@ -93,7 +94,11 @@ fn collect_forms(value: &Value, forms: &mut Vec<String>) {
                 }
             }
         }
-        other => forms.push(other.to_string()),
+        other => {
+            forms.push(other.to_string());
+            // An unquoted token such as 1234e56 is a number in YAML, and Go spells it in its own ways.
+            forms.extend(other.as_f64().into_iter().flat_map(|number| [float::format(number), float::json(number)]));
+        }
     }
 }
 
@@ -137,6 +142,13 @@ mod tests {
         assert_ne!(live["data"]["changed"], desired["data"]["changed"]);
         let shown = format!("{live}{desired}");
         assert!(["b25l", "dHdv", "three", "dGhyZWU"].iter().all(|value| !shown.contains(value)), "{shown}");
+    }
+
+    #[test]
+    fn a_message_loses_a_number_as_go_spells_it() {
+        let desired = secret("stringData", json!({"key": 1234567.5, "token": 1234e56}));
+        let masked = message("map[key:1.2345675e+06 token:1.234e+59]", [&desired]);
+        assert_eq!(masked, format!("map[key:{MASK} token:{MASK}]"));
     }
 
     #[test]
