@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use appset_formats::glob::{Glob, Mode};
-use regex::Regex;
+use regress::Regex;
 
 /// A name, a glob or a `/regex/`, as Argo CD's namespace flags and `sourceNamespaces` take them.
 #[derive(Clone, Debug)]
@@ -12,7 +12,8 @@ pub enum NamespacePattern {
     Name(String),
     /// A glob over the whole name.
     Glob(Glob),
-    /// A regular expression, which matches anywhere in the name unless it is anchored.
+    /// A regular expression, which matches anywhere in the name unless it is anchored. It may look around, as
+    /// in Argo CD, which is why it is not the `regex` crate's.
     Regex(Regex),
 }
 
@@ -22,7 +23,7 @@ impl FromStr for NamespacePattern {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         match text.strip_prefix('/').and_then(|rest| rest.strip_suffix('/')) {
-            Some(regex) => Regex::new(regex).map(Self::Regex).map_err(|error| error.to_string()),
+            Some(regex) => Regex::new(regex).map(Self::Regex).map_err(|error| format!("{text}: {error}")),
             None if text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') => Ok(Self::Name(text.to_owned())),
             None => Glob::new(text, Mode::Project).map(Self::Glob).map_err(|error| error.to_string()),
         }
@@ -35,7 +36,7 @@ impl NamespacePattern {
         match self {
             Self::Name(name) => name == namespace,
             Self::Glob(glob) => glob.matches(namespace),
-            Self::Regex(regex) => regex.is_match(namespace),
+            Self::Regex(regex) => regex.find(namespace).is_some(),
         }
     }
 }
@@ -83,6 +84,13 @@ mod tests {
         let all = ["argocd", "shop", "shops", "team-a", "my-team-a", "env-12", "env-x"];
         let matched: Vec<_> = all.into_iter().filter(|name| covered.contains(name)).collect();
         assert_eq!(matched, ["argocd", "shop", "team-a", "env-12"]);
+    }
+
+    #[test]
+    fn a_regular_expression_can_leave_namespaces_out_and_a_malformed_one_is_named() {
+        let covered = namespaces(&["/^((?!kube-).)*(?<!-secret)$/"]);
+        assert_eq!(["shop", "kube-system", "shop-secret"].map(|name| covered.contains(name)), [true, false, false]);
+        assert!("/(/".parse::<NamespacePattern>().unwrap_err().starts_with("/(/: "));
     }
 
     #[test]
