@@ -134,16 +134,16 @@ impl<'a> Expander<'a> {
         let is_set = object["kind"] == "ApplicationSet";
         let mut applications = Vec::new();
         if !is_set {
-            applications.push(RawObject::parse(&object.to_string()));
+            applications.push(application(&object.to_string()));
         } else if !tree.sets.contains_key(&name) {
             let generated = self.renderer.render(&object, self.inputs.of(&object)).await;
             findings.add(&generated, |message| format!("ApplicationSet {name}: {message}"));
             applications
-                .extend(generated.applications.iter().map(|app| RawObject::parse(&String::from_utf8_lossy(&app.json))));
+                .extend(generated.applications.iter().map(|app| application(&String::from_utf8_lossy(&app.json))));
             tree.sets.insert(name.clone(), (object, generated));
         }
-        for application in applications {
-            match application.map(Arc::new) {
+        for parsed in applications {
+            match parsed.map(Arc::new) {
                 Ok(app) if tree.applications.contains_key(&app.name) => {
                     findings.warnings.extend(
                         is_set.then(|| format!("ApplicationSet {name}: duplicate Application name {}", app.name)),
@@ -154,7 +154,8 @@ impl<'a> Expander<'a> {
                     tree.applications
                         .insert(app.name.clone(), Node { object: app, is_generated: is_set, manifests: Vec::new() });
                 }
-                Err(error) => findings.errors.push(format!("{name}: {error}")),
+                Err(error) if is_set => findings.errors.push(format!("ApplicationSet {name}: {error}")),
+                Err(error) => findings.errors.push(format!("Application {name}: {error}")),
             }
         }
     }
@@ -189,6 +190,18 @@ impl<'a> Expander<'a> {
     }
 }
 
+/// Without a name it could be neither created nor told from another.
+fn application(json: &str) -> Result<RawObject, String> {
+    match RawObject::parse(json) {
+        Ok(app) if !app.name.name.is_empty() => Ok(app),
+        outcome => Err(match (&serde_json::from_str::<Value>(json).unwrap_or_default()["metadata"]["name"], outcome) {
+            (Value::String(_), Err(error)) => format!("metadata: {error}"),
+            (Value::Null | Value::String(_), _) => "metadata.name is required".into(),
+            (other, _) => format!("metadata.name must be a string, not {other}"),
+        }),
+    }
+}
+
 /// A change reaches a hydrated Application through its dry source, so that is the one to preview.
 pub fn authored_sources(spec: &ApplicationSpec) -> Cow<'_, [ApplicationSource]> {
     spec.source_hydrator.as_ref().map_or_else(|| spec.effective_sources(), |hydrator| vec![hydrator.dry()].into())
@@ -207,4 +220,16 @@ pub fn children(parent: &Value, manifests: &[Manifest]) -> Vec<Value> {
         object::set(child, &["metadata", "namespace"], object::text(&parent["spec"]["destination"]["namespace"]));
     }
     children
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_application_without_a_usable_name_is_refused_by_its_field() {
+        let refusal = |metadata: &str| application(&format!(r#"{{"metadata": {metadata}}}"#)).unwrap_err();
+        assert_eq!(["{}", r#"{"name": null}"#, r#"{"name": ""}"#].map(refusal), ["metadata.name is required"; 3]);
+        assert_eq!(refusal(r#"{"name": 12}"#), "metadata.name must be a string, not 12");
+    }
 }
