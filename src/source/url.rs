@@ -64,6 +64,13 @@ impl RepoId {
         let parts = Parts::of(&url);
         Self(format!("{}/{}", parts.host(), parts.plain_path()))
     }
+
+    /// The same, but the port counts. For where taking two servers on one host for one would cost more than a poll.
+    pub fn with_port(url: &str) -> Self {
+        let url = url.trim().to_lowercase();
+        let parts = Parts::of(&url);
+        Self(format!("{}/{}", parts.authority, parts.plain_path()))
+    }
 }
 
 /// An address as it is compared with a Secret's `url`: case, `.git` and `oci://` do not count.
@@ -77,7 +84,12 @@ impl Normalized {
     pub fn of(url: &str) -> Self {
         let url = url.trim().to_lowercase();
         let parts = Parts::of(&url);
-        let scheme = if parts.scheme == "oci" { "" } else { parts.scheme };
+        let scheme = match parts.scheme {
+            "oci" => "",
+            // `git@host`, which as a prefix stands for the whole host.
+            "" if !parts.user.is_empty() => "ssh",
+            scheme => scheme,
+        };
         let user = if scheme == "ssh" { parts.user } else { "" };
         Self { origin: format!("{scheme}://{user}@{}", parts.authority), path: parts.plain_path().to_owned() }
     }
@@ -209,6 +221,8 @@ mod tests {
         let covers = |prefix, url| Normalized::of(url).starts_with(&Normalized::prefix(prefix));
         assert!(covers("https://host", "https://HOST/team/app.git"));
         assert!(covers("git@host:team", "ssh://git@host/team/app"));
+        assert!(covers("git@host", "git@host:team/app.git"));
+        assert!(!covers("git@host", "host/charts"));
         assert!(covers("host:5000/charts/", "oci://host:5000/charts"));
         assert!(!covers("https://host", "https://host.example/app"));
         assert!(!covers("https://host", "https://host@example/app"));

@@ -12,7 +12,7 @@ pub(super) use self::secret::{Connection, GitHubApp, Login};
 use self::secret::{Secret, Use};
 use super::digest::Digest;
 use super::error::{Error, Result};
-use super::url::{Normalized, RepoUrl};
+use super::url::{Normalized, RepoUrl, Scheme};
 use crate::api::RawObject;
 
 const KNOWN_HOSTS: &str = "argocd-ssh-known-hosts-cm";
@@ -138,6 +138,24 @@ impl Access {
         if self.permits(&url) { self.remote(url) } else { Ok(self.with(url, Arc::default(), Arc::default())) }
     }
 
+    /// For a chart's dependency. As in Argo CD, one in a registry with no login of its own takes that of a
+    /// `repository` Secret above or below it, such as the one for `ghcr.io`.
+    pub(super) fn dependency_remote(&self, url: RepoUrl) -> Result<Remote> {
+        let own = self.indirect_remote(url)?;
+        if own.url.scheme != Scheme::Oci || !own.login.is_empty() || !self.permits(&own.url) {
+            return Ok(own);
+        }
+        let wanted = Normalized::of(own.url.as_str());
+        let is_related = |secret: &&Secret| {
+            !secret.is_prefix && (wanted.starts_with(&secret.address) || secret.address.starts_with(&wanted))
+        };
+        let mut logins = self.usable().filter(is_related).filter_map(|secret| secret.settings().ok());
+        Ok(match logins.find(|(login, _)| !login.is_empty()) {
+            Some((login, lent)) => Remote { login, connection: Arc::new(own.connection.or(&lent)), ..own },
+            None => own,
+        })
+    }
+
     pub(super) fn permits(&self, url: &RepoUrl) -> bool {
         let spellings = [url.as_str(), url.as_str().trim_start_matches("oci://")];
         self.permitted.as_ref().is_none_or(|(_, permits)| spellings.into_iter().any(&**permits))
@@ -168,7 +186,7 @@ impl Access {
             _ => login,
         };
         let authorities = self.keyring.certificates.get(&url.host().to_lowercase()).cloned();
-        let known_hosts = self.keyring.known_hosts.clone().filter(|_| url.scheme == super::url::Scheme::Ssh);
+        let known_hosts = self.keyring.known_hosts.clone().filter(|_| url.scheme == Scheme::Ssh);
         Remote { url, login, connection, authorities, known_hosts }
     }
 }
@@ -201,6 +219,7 @@ pub(super) mod tests {
             ),
             secret("bare", "repository", json!({"url": "https://host/team/bare", "enableLfs": "true"})),
             secret("push", "repository-write", json!({"url": "https://host/team/app", "password": "push"})),
+            secret("charts", "repository", json!({"url": "registry/team", "password": "charts", "project": "blue"})),
             secret("broken", "repository", json!({"url": "https://host/broken", "insecure": "perhaps"})),
         ];
         Access::new(Arc::new(Keyring::parse(&objects)), project)
@@ -233,6 +252,24 @@ pub(super) mod tests {
             (login.password.as_str(), connection.proxy.as_str(), connection.lfs),
             ("team", "http://proxy", true)
         );
+    }
+
+    #[test]
+    fn a_dependency_in_a_registry_takes_the_login_of_a_secret_above_or_below_it() {
+        let password = |access: Access, url| {
+            access.dependency_remote(RepoUrl::parse(url).unwrap()).unwrap().login.password.clone()
+        };
+        for (url, lent) in [
+            ("oci://registry/team/charts", "charts"),
+            ("oci://registry", "charts"),
+            ("oci://registry/other", ""),
+            ("https://alone/app/charts", ""),
+        ] {
+            assert_eq!(password(access("blue"), url), lent, "{url}");
+        }
+        for stranger in [access("red"), access("blue").permitting(&(), |_| false)] {
+            assert_eq!(password(stranger, "oci://registry/team/charts"), "");
+        }
     }
 
     #[test]
