@@ -61,7 +61,7 @@ impl Plan {
     async fn run_once(&self, job: &Job<'_>) -> Result<Rendered> {
         let (source_type, manifests, commands) = match self {
             Self::Directory(plan) => (SourceType::Directory, plan.run(job).await?, Vec::new()),
-            Self::Helm(plan) => (SourceType::Helm, plan.run(job).await?, vec![plan.command()]),
+            Self::Helm(plan) => (SourceType::Helm, plan.run(job).await?, plan.commands()),
             Self::Kustomize(plan) => (SourceType::Kustomize, plan.run(job).await?, plan.commands()),
         };
         Ok(Rendered { manifests, types: vec![source_type], commands })

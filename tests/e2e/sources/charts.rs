@@ -93,3 +93,24 @@ fn dependencies_come_from_the_lock_a_range_the_repository_or_the_chart_itself() 
         rig.refuses(&source(&repo, "locked", json!({})), "401 Unauthorized");
     }
 }
+
+#[test]
+fn the_recorded_commands_bring_the_dependencies_and_the_inline_values() {
+    let server = Mock::serve(|request| match request.path.as_str() {
+        "/index.yaml" => Response::json(
+            &json!({"apiVersion": "v1", "entries": {"db": [{"name": "db", "version": "1.2.0", "urls": ["db-1.2.0.tgz"]}]}}),
+        ),
+        _ => Response::new(200, packed_chart("db", "1.2.0")),
+    });
+    let dependencies = json!([
+        {"name": "db", "repository": server.url, "version": "1.x"},
+        {"name": "web", "repository": "file://../chart", "version": "1.0.0"},
+    ]);
+    let (rig, repo) = (Rig::new(), Repo::with(&CHART));
+    let about = json!({"apiVersion": "v2", "name": "top", "version": "1.0.0", "dependencies": dependencies});
+    repo.commit(&[("top/Chart.yaml", &about.to_string())]);
+    let app = source(&repo, "top", json!({"helm": {"values": "db: {a: \"it's $HOME\nVALUES\n\"}"}}));
+    assert_eq!(rig.names(&app), ["shop-db", "shop-web"]);
+    assert_eq!(values(&rig.objects(&app)[0])["a"], "it's $HOME VALUES ");
+    rig.reproduces(&repo, &app);
+}

@@ -44,14 +44,13 @@ fn every_override_applies_and_the_recorded_commands_give_the_same_objects() {
         (&json!("default"), &Value::Null)
     );
 
-    let by_hand = Run::new("sh").dir(repo.path()).args(["-ec", &rig.render(&app).commands.join("\n")]).ok();
-    assert_eq!(appset_formats::yaml::documents(&by_hand, &Default::default()).unwrap(), objects);
+    rig.reproduces(&repo, &app);
 
+    repo.git(&["checkout", "--quiet", "--", "."]);
     let patches = json!([{"target": {"kind": "Deployment"}, "patch": "- {op: add, path: /spec/paused, value: true}"}]);
-    assert_eq!(
-        rig.objects(&source(&repo, "prod", json!({"kustomize": {"patches": patches}})))[0]["spec"]["paused"],
-        true
-    );
+    let patched = source(&repo, "prod", json!({"kustomize": {"patches": patches}}));
+    assert_eq!(rig.objects(&patched)[0]["spec"]["paused"], true);
+    rig.reproduces(&repo, &patched);
     rig.refuses(
         &source(&repo, "prod", json!({"kustomize": {"commonAnnotations": {"app": "new"}}})),
         "already in kustomization file",

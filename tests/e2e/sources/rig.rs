@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use appset::settings::Settings;
 use appset::source::{Capabilities, Options, Programs, RenderRequest, Rendered, Sources};
@@ -53,6 +53,8 @@ impl Rig {
             appset: env!("CARGO_BIN_EXE_appset").into(),
         };
         let mut options = Options { cache_dir: Some(home.path().join("cache")), programs, ..Options::default() };
+        // Half-way to this deadline a fetch asks whether its server is alive, and some tests count requests.
+        options.repo_timeout = Duration::from_secs(180);
         change(&mut options);
         Self {
             sources: Sources::new(options),
@@ -124,6 +126,16 @@ impl Rig {
         self.objects(sources).iter().map(|object| object["metadata"]["name"].as_str().unwrap().into()).collect()
     }
 
+    /// Checks that the recorded commands give the same objects. They run in the work tree, and may change it.
+    #[track_caller]
+    pub fn reproduces(&self, repo: &Repo, source: &Value) {
+        let rendered = self.render(source);
+        let (last, before) = rendered.commands.split_last().unwrap();
+        let script = format!("{{ :\n{}\n}} >&2\n{last}", before.join("\n"));
+        let by_hand = Run::new("sh").dir(repo.path()).env("HOME", self.home.path()).args(["-ec", &script]).ok();
+        assert_eq!(appset_formats::yaml::documents(&by_hand, &Default::default()).unwrap(), self.objects(source));
+    }
+
     /// Expects an error that holds `text` and no local path, and returns it.
     #[track_caller]
     pub fn refuses(&self, sources: &Value, text: &str) -> String {
@@ -149,8 +161,9 @@ pub fn link(repo: &Repo, path: &str, target: impl AsRef<Path>) {
     repo.commit(&[]);
 }
 
+/// A cache removes what it has dropped in the background, so folders may vanish meanwhile.
 pub fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     paths.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 

@@ -14,13 +14,41 @@ use super::CHART;
 use crate::source::error::{Error, Result};
 use crate::source::registry::Registry;
 use crate::source::render::manifest::parse_settings;
-use crate::source::render::plan::Job;
+use crate::source::render::plan::{Job, command_line};
 use crate::source::tree::export::Selection;
 use crate::source::tree::{Tree, path};
 use crate::source::url::{RepoUrl, Scheme};
 
 /// How old a list of versions may be when an unlocked range is resolved.
 const FRESH: Duration = Duration::from_secs(180);
+
+/// What a chart lacks in `charts/`.
+#[derive(Default, Hash)]
+pub(super) struct Missing {
+    pub downloads: Vec<Download>,
+    /// The folders of those that are elsewhere in the repository.
+    linked: Vec<String>,
+}
+
+impl Missing {
+    /// What puts the same charts into a clone. `helm dependency build` would need `helm repo add`, and a lock.
+    pub fn commands(&self, folder: &str) -> Vec<String> {
+        let charts = path::shown(&path::child(folder, "charts"));
+        let package = |chart: &String| command_line(["helm", "package", &path::shown(chart), "--destination", &charts]);
+        let pull = |Download { registry, chart, version, .. }: &Download| {
+            let (url, rest) = (registry.url(), ["--version", version, "--destination", &charts]);
+            match url.scheme {
+                Scheme::Http => command_line(["helm", "pull", chart, "--repo", url.as_str()].into_iter().chain(rest)),
+                _ => {
+                    let name = format!("oci://{}/{}", url.authority(), path::child(url.path(), chart));
+                    command_line(["helm", "pull", &name].into_iter().chain(rest))
+                }
+            }
+        };
+        let mkdir = (!self.downloads.is_empty()).then(|| command_line(["mkdir", "-p", &charts]));
+        mkdir.into_iter().chain(self.downloads.iter().map(pull)).chain(self.linked.iter().map(package)).collect()
+    }
+}
 
 /// An archive to put beside the chart's own files.
 pub(super) struct Download {
@@ -48,8 +76,8 @@ impl Download {
     }
 }
 
-/// Links the dependencies that are in the repository into `files`, and returns the others.
-pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Vec<Download>> {
+/// Those that are in the repository are also linked into `files`.
+pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missing> {
     let tree = &job.tree;
     // A chart with `apiVersion: v1` keeps them in files of their own.
     let (list, lock) = if tree.has_file(&path::child(&job.folder, "requirements.yaml"))? {
@@ -61,13 +89,13 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Vec<D
     let declared = parse_settings(&list, &tree.read_one(&list).await?)?;
     let declared = object::items(&declared["dependencies"]);
     if declared.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Missing::default());
     }
     let charts = path::child(&job.folder, "charts");
     let charts = tree.find(&charts)?.map_or(charts, |found| found.path);
     let carried = carried(tree, &charts).await?;
     let locked = if tree.has_file(&lock)? { parse_settings(&lock, &tree.read_one(&lock).await?)? } else { Value::Null };
-    let mut downloads = Vec::<Download>::new();
+    let (mut downloads, mut linked) = (Vec::<Download>::new(), Vec::new());
     for dependency in declared {
         let (name, repository) = (object::text(&dependency["name"]), object::text(&dependency["repository"]));
         let problem =
@@ -89,6 +117,7 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Vec<D
                 return Err(problem(&format_args!("{repository} contains the chart itself")));
             }
             files.link(path::child(&charts, name), &target)?;
+            linked.push(target);
             continue;
         }
         let registry = registry(job, repository).map_err(|error| problem(&error))?;
@@ -115,7 +144,7 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Vec<D
             downloads.push(Download { registry, chart: name.into(), version, path });
         }
     }
-    Ok(downloads)
+    Ok(Missing { downloads, linked })
 }
 
 fn is_name(name: &str) -> bool {
@@ -143,7 +172,7 @@ fn registry(job: &Job<'_>, repository: &str) -> Result<Arc<Registry>> {
             .filter(|url| matches!(url.scheme, Scheme::Http | Scheme::Oci))
             .ok_or_else(|| Error::field("repository", "must start with https://, http://, oci://, file:// or @"))?,
     };
-    job.sources.registry(access.indirect_remote(url)?)
+    job.sources.registry(access.dependency_remote(url)?)
 }
 
 /// The names of the charts that are in `charts` already, packed or not.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use appset_crds::ApplicationSourceHelm;
 use tokio::process::Command;
 
-use self::dependencies::Download;
+use self::dependencies::Missing;
 use self::values::Input;
 use super::manifest::{Manifest, parse_output};
 use super::plan::{Job, command_line};
@@ -23,7 +23,7 @@ pub(super) const CHART: &str = "Chart.yaml";
 #[derive(Hash)]
 pub(super) struct Plan {
     files: Selection,
-    downloads: Vec<Download>,
+    missing: Missing,
     folder: String,
     release: String,
     arguments: Vec<Argument>,
@@ -47,7 +47,7 @@ impl Plan {
         }
         let mut files = Selection::new(job.tree.clone());
         files.add(&job.folder)?;
-        let downloads = dependencies::gather(job, &mut files).await?;
+        let missing = dependencies::gather(job, &mut files).await?;
         let arguments = arguments(job, &helm).await?;
         let mut occasion = None;
         for argument in &arguments {
@@ -60,11 +60,11 @@ impl Plan {
             }
         }
         let release = if helm.release_name.is_empty() { job.request.name.into() } else { helm.release_name };
-        Ok(Self { files, downloads, folder: job.folder.clone(), release, arguments, occasion })
+        Ok(Self { files, missing, folder: job.folder.clone(), release, arguments, occasion })
     }
 
     pub async fn run(&self, job: &Job<'_>) -> Result<Vec<Manifest>> {
-        let (key, exports) = (Digest::of(&(&self.files, &self.downloads)), &job.sources.0.renders.exports);
+        let (key, exports) = (Digest::of(&(&self.files, &self.missing)), &job.sources.0.renders.exports);
         if job.request.hard {
             exports.invalidate(&key).await;
         }
@@ -102,8 +102,8 @@ impl Plan {
         parse_output("helm template", output?, job.options().max_rendered_size).await
     }
 
-    /// As it would be typed at the repository's root.
-    pub fn command(&self) -> String {
+    /// As they would be typed at the repository's root.
+    pub fn commands(&self) -> Vec<String> {
         let mut words = ["helm", "template", &path::shown(&self.folder), "--name-template", &self.release]
             .map(String::from)
             .to_vec();
@@ -117,11 +117,18 @@ impl Plan {
                 }
             }
         }
-        command_line(words.iter().map(String::as_str))
+        let mut template = command_line(words.iter().map(String::as_str));
+        for argument in &self.arguments {
+            if let Argument::Values(Input::Inline(text)) = argument {
+                template += &here_document(text);
+            }
+        }
+        self.missing.commands(&self.folder).into_iter().chain([template]).collect()
     }
 
     async fn export(&self, job: &Job<'_>) -> Result<Arc<Export>> {
-        let archives = futures::future::try_join_all(self.downloads.iter().map(|download| download.fetch(job))).await?;
+        let archives =
+            futures::future::try_join_all(self.missing.downloads.iter().map(|download| download.fetch(job))).await?;
         self.files.export(&job.sources.0.host, archives).await.map(Arc::new)
     }
 }
@@ -159,6 +166,15 @@ async fn arguments(job: &Job<'_>, helm: &ApplicationSourceHelm) -> Result<Vec<Ar
     ];
     arguments.extend(switches.into_iter().filter(|(_, is_on)| *is_on).map(|(flag, _)| Argument::Switch(flag)));
     Ok(arguments)
+}
+
+/// What makes a shell pass `text` to a command's standard input.
+fn here_document(text: &str) -> String {
+    let mut end = String::from("VALUES");
+    while text.lines().any(|line| line == end) {
+        end.push('_');
+    }
+    format!(" <<'{end}'\n{}\n{end}", text.strip_suffix('\n').unwrap_or(text))
 }
 
 /// A comma would start another parameter. `{a,b}` is Helm's list, and one that the user escaped stays so.

@@ -42,7 +42,7 @@ impl Input {
     pub fn shown(&self) -> &str {
         match self {
             Self::File { shown, .. } | Self::Url(shown) => shown,
-            Self::Inline(_) => "<temp file with values from source.helm.values/valuesObject>",
+            Self::Inline(_) => "-",
         }
     }
 

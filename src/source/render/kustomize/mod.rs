@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use appset_crds::{ApplicationSourceKustomize, IntOrString};
+use appset_crds::{ApplicationSourceKustomize, IntOrString, KustomizePatch};
 use appset_formats::yaml;
 use serde_json::Value;
 use tokio::process::Command;
@@ -141,15 +141,14 @@ impl Plan {
         let line = |front: &[&str], rest: &[String]| {
             command_line(front.iter().copied().chain(rest.iter().map(String::as_str)))
         };
-        let edits = self
-            .edits
-            .iter()
-            .map(|edit| format!("({} && {})", command_line(["cd", &folder]), line(&["kustomize", "edit"], edit)));
-        let patches = self
-            .patches
-            .iter()
-            .map(|patch| format!("# add to the patches of {}: {patch}", path::shown(&self.kustomization)));
-        edits.chain(patches).chain([line(&["kustomize", "build", &folder], &self.build_options)]).collect()
+        let edit =
+            |edit: &[String]| format!("({} && {})", command_line(["cd", &folder]), line(&["kustomize", "edit"], edit));
+        let patches = self.patches.iter().map(|patch| match serde_json::from_str(patch).ok().and_then(patch_edit) {
+            Some(arguments) => edit(&arguments),
+            None => format!("# add to the patches of {}: {patch}", path::shown(&self.kustomization)),
+        });
+        let build = line(&["kustomize", "build", &folder], &self.build_options);
+        self.edits.iter().map(|arguments| edit(arguments)).chain(patches).chain([build]).collect()
     }
 }
 
@@ -204,4 +203,22 @@ fn edits(job: &Job<'_>, overrides: &ApplicationSourceKustomize) -> Vec<Vec<Strin
         verb.into_iter().chain(flags).chain(["--"]).map(String::from).chain(values).collect()
     };
     all.into_iter().filter(|(_, _, values)| !values.is_empty()).map(edit).collect()
+}
+
+/// The edit that adds a patch, unless it has options.
+fn patch_edit(KustomizePatch { path, patch, target, options }: KustomizePatch) -> Option<Vec<String>> {
+    let target = target.unwrap_or_default();
+    let flags = [
+        ("path", path),
+        ("patch", patch),
+        ("group", target.group),
+        ("version", target.version),
+        ("kind", target.kind),
+        ("name", target.name),
+        ("namespace", target.namespace),
+        ("label-selector", target.label_selector),
+        ("annotation-selector", target.annotation_selector),
+    ];
+    let flags = flags.into_iter().filter(|(_, text)| !text.is_empty()).map(|(flag, text)| format!("--{flag}={text}"));
+    options.is_empty().then(|| ["add".into(), "patch".into()].into_iter().chain(flags).collect())
 }
