@@ -171,8 +171,15 @@ pub fn pass_on(parent: &RawObject, rendered: Arc<Rendered>) -> Result<Arc<Render
 }
 
 fn check_sources(spec: &ApplicationSpec) -> Result<(), String> {
-    if spec.source_hydrator.is_some() {
-        return Ok(());
+    if let Some(hydrator) = &spec.source_hydrator {
+        // An empty branch would stand for `HEAD`, and deploy what nobody hydrated.
+        let required = [
+            ("drySource.repoURL", hydrator.dry_source.repo_url.as_str()),
+            ("syncSource.targetBranch", &hydrator.sync_source.target_branch),
+            ("hydrateTo.targetBranch", hydrator.push_branch()),
+        ];
+        let missing = required.iter().find(|(_, text)| text.is_empty());
+        return missing.map_or(Ok(()), |(field, _)| Err(format!("spec.sourceHydrator.{field} is required")));
     }
     let sources = spec.effective_sources();
     if sources.is_empty() {
@@ -197,5 +204,30 @@ impl Destination for Cluster {
         let (version, api_versions) =
             tokio::try_join!(self.version(), self.api_versions()).map_err(|e| e.to_string())?;
         Ok(Capabilities { version: version.git_version.clone(), api_versions })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_hydrator_needs_its_repository_and_its_branches() {
+        let check = |url: &str, sync: &str, to: &str| {
+            let hydrator = json!({
+                "drySource": {"repoURL": url},
+                "syncSource": {"targetBranch": sync},
+                "hydrateTo": {"targetBranch": to},
+            });
+            check_sources(&serde_json::from_value(json!({"sourceHydrator": hydrator})).unwrap()).err()
+        };
+        assert_eq!(check("url", "live", "next"), None);
+        assert_eq!(
+            [check("", "live", "next"), check("url", "", "next"), check("url", "live", "")],
+            ["drySource.repoURL", "syncSource.targetBranch", "hydrateTo.targetBranch"]
+                .map(|field| Some(format!("spec.sourceHydrator.{field} is required")))
+        );
     }
 }

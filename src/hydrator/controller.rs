@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::broadcast::error::RecvError;
 
 use crate::api::{ObjectName, RawObject};
+use crate::cluster;
 use crate::context::Context;
 use crate::hub::Change;
 use crate::queue::Queue;
@@ -62,9 +63,10 @@ pub async fn run(context: Arc<Context>, poll: Duration) {
 
 impl Controller {
     async fn follow(&self) {
-        let Context { hub, settings, sources, .. } = &*self.context;
+        let Context { hub, settings, clusters, sources, .. } = &*self.context;
         let (mut applications, mut projects) = (hub.applications.subscribe(), hub.projects.subscribe());
-        let (mut settings, mut pushes) = (settings.subscribe(), sources.subscribe());
+        let (mut settings, mut clusters, mut pushes) =
+            (settings.subscribe(), clusters.subscribe(), sources.subscribe());
         for object in hub.applications.list() {
             self.note(Change { name: object.name.clone(), old: None, new: Some(object) });
         }
@@ -75,6 +77,9 @@ impl Controller {
                 Some(change) = applications.recv() => self.note(change),
                 _ = polls.tick(), if !self.poll.is_zero() => self.wake(|_| true),
                 Some(_) = projects.recv() => self.wake(|_| true),
+                Some(change) = clusters.recv() => if !matches!(change, cluster::Change::Live(_)) {
+                    self.wake(|_| true);
+                },
                 Ok(()) = settings.changed() => self.wake(|_| true),
                 change = pushes.recv() => match change {
                     Ok(change) => self.wake(|known| change.concerns(&known.dry_url)),
@@ -103,7 +108,7 @@ impl Controller {
         };
 
         let before = before.filter(|before| before.uid == object.uid);
-        let pushes_to = RepoId::of(&hydrator.synced().repo_url);
+        let pushes_to = RepoId::with_port(&hydrator.synced().repo_url);
         if before.is_none()
             || app.metadata.annotation(names::HYDRATE).is_some()
             || app.status.source_hydrator.current_operation.is_none()
@@ -137,7 +142,7 @@ impl Controller {
         let objects = names.iter().filter_map(|name| self.context.hub.applications.get(name));
         // The store may be ahead of what has been noted.
         let pushes_here = |app: &Application| {
-            app.spec.source_hydrator.iter().any(|it| RepoId::of(&it.synced().repo_url) == *repository)
+            app.spec.source_hydrator.iter().any(|it| RepoId::with_port(&it.synced().repo_url) == *repository)
         };
         objects.filter_map(|object| object.decode().ok().filter(pushes_here).map(|app| (object, app))).collect()
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 use super::Error;
+use crate::project::without_login;
 use crate::source::Commit;
 
 /// The content of a `hydrator.metadata` file, with Argo CD's field names and in its order.
@@ -79,8 +80,9 @@ impl Metadata {
 
     /// Whether the recorded commands ran Helm for a namespace other than this one.
     pub(super) fn is_for_another(&self, namespace: &str) -> bool {
-        let recorded = |command: &str| Some(command.split_once(" --namespace ")?.1.split(' ').next()? != namespace);
-        self.commands.iter().any(|command| recorded(command) == Some(true))
+        let helm = self.commands.iter().filter(|command| command.starts_with("helm template "));
+        let recorded = helm.filter_map(|command| command.lines().next()?.split_once(" --namespace "));
+        recorded.map(|(_, rest)| rest.split(' ').next()).any(|recorded| recorded != Some(namespace))
     }
 
     /// The hydrated commit's message, by a Go template over `.metadata`, or in Argo CD's default form.
@@ -126,13 +128,6 @@ fn mailbox(text: &str) -> Option<String> {
     let name = name.trim().trim_matches('"');
     let name = if name.is_empty() { String::new() } else { format!("\"{name}\" ") };
     (address.contains('@') && !address.contains(' ')).then(|| format!("{name}<{address}>"))
-}
-
-/// A password in the address must not end up in the branch.
-fn without_login(url: &str) -> String {
-    let parts = url.split_once("://").filter(|(scheme, _)| scheme.to_lowercase().starts_with("http"));
-    let login = parts.and_then(|(_, rest)| rest.split('/').next()?.rsplit_once('@'));
-    login.map_or_else(|| url.into(), |(login, _)| url.replacen(&format!("{login}@"), "", 1))
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@
 //! or push              repository                 as for any sync          commit, push, note
 //! ```
 //!
-//! A group is the Applications that share a dry revision and a branch. It gets one commit, or none.
+//! A group is the Applications that share a dry commit and a branch. It gets one commit, or none.
 
 mod branch;
 mod controller;

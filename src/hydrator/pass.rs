@@ -1,6 +1,6 @@
 //! One pass over the Applications that push to one repository.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -43,16 +43,15 @@ impl Controller {
     /// Whether all went well.
     pub(super) async fn pass(&self, applications: Vec<(Arc<RawObject>, Application)>) -> bool {
         let (members, refused) = self.admit(applications);
-        let mut groups: HashMap<_, Vec<_>> = HashMap::new();
-        for member in members {
-            let dry = &member.record.hydrator.dry_source;
-            let key = (RepoId::of(&dry.repo_url), dry.target_revision.clone(), member.place.branch.clone());
-            groups.entry(key).or_default().push(member);
+        let mut routes: HashMap<_, Vec<_>> = HashMap::new();
+        for member in &members {
+            let from = RepoId::with_port(&member.record.hydrator.dry_source.repo_url);
+            routes.entry((from, &member.place.branch)).or_default().push(member);
         }
         let failed = |error: &Error| Step::Failed { cause: error.to_string() };
         self.report(refused.iter().map(|(record, error)| (record, failed(error))).collect(), "").await;
         let turn = Turn::default();
-        let outcomes = join_all(groups.values().map(|group| self.hydrate(group, &turn))).await;
+        let outcomes = join_all(routes.values().map(|route| self.follow_route(route, &turn))).await;
         refused.is_empty() && !outcomes.contains(&false)
     }
 
@@ -87,17 +86,43 @@ impl Controller {
         (members, refused)
     }
 
-    /// Whether the group is hydrated now.
-    async fn hydrate(&self, group: &[Member], turn: &Turn) -> bool {
-        let Some(first) = group.first() else { return true };
-        let asked = group.iter().any(|member| status::need(&member.target.app, None) == Need::New);
+    /// Hydrates the Applications that read one repository and push to one branch, and tells whether all went well.
+    /// Those whose revisions come to one commit, as `HEAD` and `main` may, are a group.
+    async fn follow_route(&self, route: &[&Member], turn: &Turn) -> bool {
+        let asked = route.iter().any(|member| status::need(&member.target.app, None) == Need::New);
         let since = if asked { Instant::now() } else { self.since() };
-        let dry = match first.target.resolve(&self.context, &[first.record.hydrator.dry()], since).await {
-            Ok(revisions) => revisions.into_iter().next().unwrap_or_default(),
-            Err(error) => return self.fail(&Vec::from_iter(group), "", |_| error.to_string()).await,
-        };
+        let mut by_revision: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for &member in route {
+            by_revision.entry(&member.record.hydrator.dry_source.target_revision).or_default().push(member);
+        }
+        let commits = join_all(by_revision.values().map(|members| self.resolve(members, since))).await;
+        let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+        for (members, dry) in by_revision.values().zip(&commits) {
+            if let Some(dry) = dry {
+                groups.entry(dry).or_default().extend_from_slice(members);
+            }
+        }
+        let outcomes = join_all(groups.iter().map(|(dry, group)| self.hydrate(group, dry, turn))).await;
+        !commits.contains(&None) && !outcomes.contains(&false)
+    }
+
+    /// The commit of the revision that these share. If there is none, their statuses say why.
+    async fn resolve(&self, members: &[&Member], since: Instant) -> Option<Revision> {
+        let first = members.first()?;
+        match first.target.resolve(&self.context, &[first.record.hydrator.dry()], since).await {
+            Ok(revisions) => revisions.into_iter().next(),
+            Err(error) => {
+                self.fail(members, "", |_| error.to_string()).await;
+                None
+            }
+        }
+    }
+
+    /// Whether the group is hydrated now.
+    async fn hydrate(&self, group: &[&Member], dry: &Revision, turn: &Turn) -> bool {
+        let Some(first) = group.first() else { return true };
         let branch = self.branch(first, group);
-        let due = self.due(group, &dry, &branch).await;
+        let due = self.due(group, dry, &branch).await;
         if due.is_empty() {
             return true;
         }
@@ -105,14 +130,14 @@ impl Controller {
         self.report(new.map(|(member, _)| (&member.record, Step::Started)).collect(), dry.as_str()).await;
         let due: Vec<_> = due.into_iter().map(|(member, _)| member).collect();
 
-        let renders = join_all(due.iter().map(|member| self.render(member, &dry))).await;
+        let renders = join_all(due.iter().map(|member| self.render(member, dry))).await;
         if let Some((broken, _)) = due.iter().zip(&renders).find(|(_, render)| render.is_err()) {
             let sibling = Error::Sibling(broken.target.name.to_string());
             let cause = |index: usize| renders[index].as_ref().err().unwrap_or(&sibling).to_string();
             return self.fail(&due, dry.as_str(), cause).await;
         }
         let folders: Vec<_> = renders.into_iter().flatten().collect();
-        match self.publish(first, &dry, &folders, &branch, turn).await {
+        match self.publish(first, dry, &folders, &branch, turn).await {
             Ok(commit) => {
                 // The Application controller need not wait for its poll.
                 self.context.sources.expire(&branch.url);
@@ -125,7 +150,7 @@ impl Controller {
     }
 
     /// A project's own credentials are used only where the whole group is of that project.
-    fn branch<'a>(&'a self, first: &'a Member, group: &[Member]) -> Branch<'a> {
+    fn branch<'a>(&'a self, first: &'a Member, group: &[&Member]) -> Branch<'a> {
         let (sources, project) = (&self.context.sources, first.target.project.name());
         let shared = group.iter().all(|member| member.target.project.name() == project);
         Branch {
@@ -138,9 +163,9 @@ impl Controller {
     }
 
     /// Those that need rendering. The rest are left alone, since a chart may give new random values each time.
-    async fn due<'a>(&self, group: &'a [Member], dry: &Revision, branch: &Branch<'_>) -> Vec<(&'a Member, Need)> {
+    async fn due<'a>(&self, group: &[&'a Member], dry: &Revision, branch: &Branch<'_>) -> Vec<(&'a Member, Need)> {
         let (mut due, mut unknown) = (Vec::new(), Vec::new());
-        for member in group {
+        for &member in group {
             let Target { name, app, .. } = &member.target;
             match (status::need(app, Some(dry.as_str())), self.hydrated_for(name)) {
                 (Need::Nothing, None) => unknown.push(member),
@@ -155,8 +180,10 @@ impl Controller {
         let Some(files) = files else { return due };
         for (member, path) in unknown.into_iter().zip(&paths) {
             let destination = &member.target.app.spec.destination;
+            let helm = member.record.hydrator.dry_source.helm.as_ref().filter(|helm| !helm.namespace.is_empty());
+            let namespace = helm.map_or(&destination.namespace, |helm| &helm.namespace);
             match files.get(path).and_then(|file| serde_json::from_slice::<Metadata>(file).ok()) {
-                Some(recorded) if !recorded.is_for_another(&destination.namespace) => {
+                Some(recorded) if !recorded.is_for_another(namespace) => {
                     self.remember(&member.target.name, destination);
                 }
                 _ => due.push((member, Need::New)),

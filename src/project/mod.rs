@@ -29,6 +29,7 @@ use pattern::{Destination, Resources};
 pub use refusal::{Refusal, Rule};
 pub use registry::Projects;
 use repositories::Repositories;
+pub use repositories::without_login;
 use signatures::Signatures;
 pub use windows::Attempt;
 use windows::{Period, Window};
@@ -135,7 +136,7 @@ impl Project {
     /// Whether the project may read a repository.
     pub fn permit_repository(&self, url: &str) -> Result<(), Refusal> {
         self.require(self.repositories.permit(url))
-            .or(Rule::SourceRepos, || format!("application repo {}", without_user(url)))
+            .or(Rule::SourceRepos, || format!("application repo {}", without_login(url)))
     }
 
     /// What [`Self::permit_repository`] goes by, for the key of a cache that must not outlive it.
@@ -320,13 +321,5 @@ impl Requirement<'_> {
             return Ok(());
         }
         Err(rule.refuses(format!("{} is not permitted in project '{}'", what(), self.project)))
-    }
-}
-
-/// An HTTP URL may carry a password or a token before its host, and a refusal ends up in events.
-fn without_user(url: &str) -> String {
-    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
-        Some((scheme, rest)) if scheme != "ssh" => format!("{scheme}://{rest}"),
-        _ => url.to_owned(),
     }
 }

@@ -85,3 +85,11 @@ pub(super) fn understand(url: &str) -> (String, bool) {
     let url = format!("{scheme}{authority}/{}", segments.join("/"));
     (url.strip_suffix(".git").unwrap_or(&url).trim_end_matches('/').to_owned(), climbs)
 }
+
+/// A URL fit for an event or a commit. An HTTP one may carry a password or a token before its host.
+pub fn without_login(url: &str) -> String {
+    match url.split_once("://").and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?.1))) {
+        Some((scheme, rest)) if scheme != "ssh" => format!("{scheme}://{rest}"),
+        _ => url.to_owned(),
+    }
+}

@@ -33,7 +33,36 @@ fn a_group_gets_one_commit_for_each_dry_commit_that_changes_a_manifest() {
     repo.git(&["branch", "--force", BRANCH, &foreign_commit(&repo, &[("out/a/manifest.yaml", &settings("edited"))])]);
     t.patch("Application", "a", json!({"metadata": {"annotations": {"argocd.argoproj.io/hydrate": "normal"}}}));
     until_eq(|| parsed(&file(&repo, "out/a/manifest.yaml")), parsed(&settings("two")));
-    assert_eq!(t.app("a")["metadata"]["annotations"]["argocd.argoproj.io/hydrate"], Value::Null);
+    until("the request is taken off", || t.app("a")["metadata"]["annotations"]["argocd.argoproj.io/hydrate"].is_null());
+}
+
+#[test]
+fn a_group_goes_by_the_commit_and_the_server_and_not_by_how_they_are_spelled() {
+    // The two addresses differ only in the port.
+    let [repo, other] = ["one", "other"].map(|release| Repo::with(&[("app/settings.yaml", &settings(release))]));
+    let t = Bed::new();
+    let respelled = json!({"drySource": {"repoURL": repo.url.trim_end_matches(".git"), "targetRevision": "HEAD"}});
+    t.apply(&hydrating(&t, "a", &repo, "app"));
+    t.apply(&with_hydrator(hydrating(&t, "b", &repo, "app"), respelled));
+    t.apply(&with_hydrator(hydrating(&t, "c", &other, "app"), json!({"syncSource": {"path": "out/a"}})));
+    t.restart(ON);
+    assert_eq!(hydrated(&t, "a", &repo.head()), hydrated(&t, "b", &repo.head()));
+    assert_eq!(history(&repo).len(), 2);
+    hydrated(&t, "c", &other.head());
+    assert_eq!(parsed(&file(&other, "out/a/manifest.yaml")), parsed(&settings("other")));
+}
+
+#[test]
+fn an_application_is_hydrated_as_soon_as_its_cluster_is_registered() {
+    let t = Bed::start(&["--hydrator-enabled", "--app-resync=3600"]);
+    let repo = Repo::with(&[("app/settings.yaml", &settings("one"))]);
+    let by_name = json!({"spec": {"destination": {"server": null, "name": "edge"}}});
+    t.apply(&merged(hydrating(&t, "a", &repo, "app"), by_name));
+    fails(&t, "a", "edge");
+    // The pass that the Application's own arrival caused is then over.
+    holds("it waits", || operation(&t, "a")["phase"] == "Failed");
+    t.apply(&argo_secret("cluster", "edge", json!({"name": "edge", "server": IN_CLUSTER})));
+    hydrated(&t, "a", &repo.head());
 }
 
 #[test]

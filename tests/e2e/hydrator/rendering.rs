@@ -60,9 +60,9 @@ fn a_new_destination_is_hydrated_even_across_a_restart_which_by_itself_renders_n
     let (t, repo) = (Bed::start(ON), Repo::with(&CHART));
     let random = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: random}\ndata: {token: '{{ randAlpha 9 }}'}";
     let dry = repo.commit(&[("helm/templates/random.yaml", random)]);
-    for name in ["moving", "resting"] {
-        t.apply(&hydrating(&t, name, &repo, "helm"));
-    }
+    t.apply(&hydrating(&t, "moving", &repo, "helm"));
+    let own_namespace = json!({"drySource": {"helm": {"namespace": "elsewhere"}}});
+    t.apply(&with_hydrator(hydrating(&t, "resting", &repo, "helm"), own_namespace));
     hydrated(&t, "moving", &dry);
     hydrated(&t, "resting", &dry);
     let resting = file(&repo, "out/resting/manifest.yaml");
