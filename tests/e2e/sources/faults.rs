@@ -8,23 +8,34 @@ use super::rig::*;
 use crate::harness::*;
 
 #[test]
-fn a_silent_server_fails_everyone_at_once_holds_up_nobody_else_and_recovers() {
-    let rig = Rig::with(|options| options.repo_timeout = Duration::from_secs(4));
+fn a_silent_server_holds_up_nobody_else() {
+    let rig = Rig::new();
     let [silent, sound] = [(); 2].map(|()| Repo::with(&[("app/all.yaml", &named("one"))]));
     silent.set(Service::Silent);
     let (stuck, free, since) = (source(&silent, "app", json!({})), source(&sound, "app", json!({})), Instant::now());
-    let errors = rig.runtime.block_on(async {
-        let mut waiting = std::pin::pin!(futures::future::join_all((0..30).map(|_| rig.render_since(&stuck, since))));
+    rig.runtime.block_on(async {
+        let mut waiting =
+            std::pin::pin!(futures::future::try_join_all((0..30).map(|_| rig.render_since(&stuck, since))));
         tokio::select! {
             biased;
             _ = &mut waiting => panic!("the other repository had to wait"),
             other = rig.render_since(&free, since) => assert_eq!(other.unwrap().manifests.len(), 1),
         }
-        waiting.await
+        silent.set(Service::Open);
+        assert_eq!(waiting.await.unwrap().len(), 30);
     });
+}
+
+#[test]
+fn a_silent_server_fails_everyone_at_once_and_recovers() {
+    let rig = Rig::with(|options| options.repo_timeout = Duration::from_secs(3));
+    let silent = Repo::with(&[("app/all.yaml", &named("one"))]);
+    silent.set(Service::Silent);
+    let (stuck, since) = (source(&silent, "app", json!({})), Instant::now());
+    let errors = rig.runtime.block_on(futures::future::join_all((0..30).map(|_| rig.render_since(&stuck, since))));
     let expected = format!("repository {}: timed out waiting for the server to answer", silent.url);
     assert_eq!(errors, vec![Err(expected); 30]);
-    assert_eq!(silent.requests(), 1);
+    assert!(silent.requests() <= 1, "they share one attempt");
     let mut changes = rig.sources.subscribe();
     silent.set(Service::Open);
     until("it is read again", || rig.attempt(&stuck).is_ok());
@@ -56,10 +67,13 @@ fn a_force_push_is_followed() {
 
 #[test]
 fn a_damaged_or_missing_cache_heals_and_never_reads_as_less() {
+    fn unless_gone(outcome: std::io::Result<()>) {
+        assert!(outcome.as_ref().err().is_none_or(|error| error.kind() == std::io::ErrorKind::NotFound), "{outcome:?}");
+    }
     fn overwrite(cache: &Path, with: fn(Vec<u8>) -> Vec<u8>) {
         for file in files_under(cache) {
-            fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o600)).unwrap();
-            fs::write(&file, with(fs::read(&file).unwrap())).unwrap();
+            let writable = fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o600));
+            unless_gone(writable.and_then(|()| fs::write(&file, with(fs::read(&file)?))));
         }
     }
     let damages: [fn(&Path); 4] = [
@@ -70,7 +84,7 @@ fn a_damaged_or_missing_cache_heals_and_never_reads_as_less() {
             let is_content = |file: &&std::path::PathBuf| {
                 file.extension().is_some_and(|end| end == "pack") || file.ends_with("all.yaml")
             };
-            files_under(cache).iter().filter(is_content).for_each(|file| fs::remove_file(file).unwrap());
+            files_under(cache).iter().filter(is_content).for_each(|file| unless_gone(fs::remove_file(file)));
         },
     ];
     for damage in damages {

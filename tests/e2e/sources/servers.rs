@@ -79,7 +79,8 @@ impl Server {
             let settings = format!(
                 "I_AM_BEING_UNSAFE_RUNNING_AS_ROOT = true\n[server]\nHTTP_ADDR = 127.0.0.1\nHTTP_PORT = {port}\n\
                  ROOT_URL = http://127.0.0.1:{port}/\nDISABLE_SSH = true\nLFS_START_SERVER = true\nOFFLINE_MODE = true\n\
-                 [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\n[security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2_v1\n\
+                 [database]\nDB_TYPE = sqlite3\nSQLITE_JOURNAL_MODE = WAL\nSQLITE_TIMEOUT = 60000\n\
+                 [security]\nINSTALL_LOCK = true\nPASSWORD_HASH_ALGO = pbkdf2_v1\n\
                  [service]\nREQUIRE_SIGNIN_VIEW = true\n\
                  [cron.update_checker]\nENABLED = false\n[actions]\nENABLED = false\n[indexer]\nISSUE_INDEXER_TYPE = db\n"
             );

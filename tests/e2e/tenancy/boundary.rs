@@ -98,7 +98,8 @@ fn a_deletion_borrows_no_project_and_runs_no_forbidden_hook() {
 
 #[test]
 fn a_hand_written_operation_or_state_passes_the_same_rules() {
-    let s = Tenant::new(&[]);
+    let window = json!({"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["night"]});
+    let s = Tenant::prepared(&[], |s| s.project(json!({"syncWindows": [window]})));
     let other = Repo::with(&[("app/all.yaml", &yaml(&[plain("foreign")]))]);
     let source = json!({"repoURL": other.url, "path": "app"});
     let running = |result: Value, sync: Value| {
@@ -113,8 +114,6 @@ fn a_hand_written_operation_or_state_passes_the_same_rules() {
         ("state", running(json!({"revision": ""}), manifests), "sourceRepos"),
         ("night", json!({"operation": {"sync": {}}}), "blocked by sync window"),
     ];
-    let window = json!({"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": ["night"]});
-    s.project(json!({"syncWindows": [window]}));
     for (name, fields, rule) in cases {
         s.t.apply(&merged(s.application(name, "app", json!({"syncPolicy": null})), fields));
         s.says("Application", name, rule);

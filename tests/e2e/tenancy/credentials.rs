@@ -52,8 +52,7 @@ fn a_tenants_set_reads_tokens_from_its_own_namespace_only() {
 
 #[test]
 fn a_sync_has_only_the_rights_of_the_projects_service_account() {
-    let s = Tenant::new(&[]);
-    s.t.settings(json!({"application.sync.impersonation.enabled": "true"}));
+    let s = Tenant::prepared(&[], |s| s.t.settings(json!({"application.sync.impersonation.enabled": "true"})));
     let rbac = |kind, fields| s.t.hub.apply(&s.home, &object("rbac.authorization.k8s.io/v1", kind, "deployer", fields));
     rbac("Role", json!({"rules": [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]}));
     let role = json!({"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "deployer"});

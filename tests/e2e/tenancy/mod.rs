@@ -19,12 +19,19 @@ struct Tenant {
 impl Tenant {
     /// Polls are too rare to happen, so whatever follows a change was caused by it.
     fn new(flags: &[&str]) -> Self {
+        Self::prepared(flags, |_| ())
+    }
+
+    /// For a restriction that must be there first. Once the controller runs, its watches of different kinds keep no
+    /// order, and it may see an Application before a rule that was written earlier.
+    fn prepared(flags: &[&str], prepare: impl FnOnce(&Self)) -> Self {
         let t = Bed::new();
         let (home, bank) = (format!("{}-shop", t.id), format!("{}-bank", t.id));
         let tenant = Self { home, bank, repo: Repo::with(&[("app/all.yaml", &yaml(&[plain("one")]))]), t };
         tenant.t.apply(&namespace(&tenant.home));
         tenant.t.apply(&namespace(&tenant.bank));
         tenant.project(json!({}));
+        prepare(&tenant);
         let namespaces = ["application", "applicationset"].map(|of| format!("--{of}-namespaces={}-*", tenant.t.id));
         let own =
             [&namespaces[0], &namespaces[1], "--allowed-scm-providers=https://git.example.com", "--app-resync=600"];
@@ -102,7 +109,6 @@ fn placed(object: Value, namespace: &str) -> Value {
 fn the_example_lets_a_tenant_deploy_and_nothing_more() {
     let t = Bed::new();
     let home = format!("{}-shop", t.id);
-    t.restart(&[&format!("--application-namespaces={home}")]);
     let repo = Repo::with(&[("app/settings.yaml", include_str!("../../../examples/tenancy/app/settings.yaml"))]);
     let adapt = |text: &str| {
         let text = text.replace("team-shop", &home).replace("namespace: argocd", &format!("namespace: {}", t.id));
@@ -114,6 +120,7 @@ fn the_example_lets_a_tenant_deploy_and_nothing_more() {
         include_str!("../../../examples/tenancy/tenant.yaml"),
     );
     apply(platform).ok();
+    t.restart(&[&format!("--application-namespaces={home}")]);
 
     let developer = t.file("developer.kubeconfig", &t.hub.kubeconfig(&t.hub.token(&home, "developer"), &home));
     let as_developer = |run: Run| run.env("KUBECONFIG", &developer);

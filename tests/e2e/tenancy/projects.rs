@@ -6,8 +6,7 @@ use super::*;
 
 #[test]
 fn a_changed_project_admits_and_withdraws_at_once_and_a_refusal_is_visible() {
-    let s = Tenant::new(&[]);
-    s.project(json!({"sourceNamespaces": []}));
+    let s = Tenant::prepared(&[], |s| s.project(json!({"sourceNamespaces": []})));
     // A project in the tenant's own namespace counts for nothing.
     let anything =
         json!({"sourceNamespaces": ["*"], "sourceRepos": ["*"], "destinations": [{"server": "*", "namespace": "*"}]});
@@ -54,9 +53,8 @@ fn applications_whose_joined_names_look_alike_stay_apart() {
 
 #[test]
 fn a_global_projects_window_holds_an_automatic_sync_until_it_is_lifted() {
-    let s = Tenant::new(&[]);
     let rule = json!([{"projectName": "everyone", "labelSelector": {}}]);
-    s.t.settings(json!({"globalProjects": rule.to_string()}));
+    let s = Tenant::prepared(&[], |s| s.t.settings(json!({"globalProjects": rule.to_string()})));
     s.t.apply(&s.application("web", "app", json!({"syncPolicy": {"automated": {"enabled": false}}})));
     s.says("Application", "web", "global project everyone does not exist");
 
@@ -99,7 +97,7 @@ fn a_project_with_the_finalizer_outlives_its_applications() {
 #[test]
 fn only_a_commit_signed_by_a_key_of_the_project_is_deployed() {
     let (gpg, home) = (program("gpg"), tempfile::tempdir().unwrap());
-    let s = Tenant::new(&[]);
+    let s = Tenant::prepared(&[], |s| s.project(json!({"signatureKeys": [{"keyID": "0123456789ABCDEF"}]})));
     let run = |program: &Path, line: &str| {
         Run::new(program).dir(s.repo.path()).env("GNUPGHOME", home.path()).args(line.split(' ')).ok()
     };
@@ -108,7 +106,6 @@ fn only_a_commit_signed_by_a_key_of_the_project_is_deployed() {
     let id = keys.lines().find(|line| line.starts_with("pub:")).unwrap().split(':').nth(4).unwrap();
     s.t.apply(&config_map("argocd-gpg-keys-cm", json!({id: run(&gpg, "--armor --export")})));
 
-    s.project(json!({"signatureKeys": [{"keyID": "0123456789ABCDEF"}]}));
     s.t.apply(&s.application("web", "app", json!({})));
     s.says("Application", "web", "not signed");
     run(
