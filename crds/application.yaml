@@ -1142,6 +1142,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
             type: object
+            x-kubernetes-map-type: atomic
             x-kubernetes-preserve-unknown-fields: true
           spec:
             description: What to deploy, where, and when.
@@ -2785,6 +2786,7 @@ spec:
                     nullable: true
                     type: string
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               history:
                 description: Past syncs, oldest first.
@@ -5951,6 +5953,7 @@ spec:
                 - phase
                 - startedAt
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               reconciledAt:
                 description: When the comparison shown here was made.
@@ -7074,6 +7077,7 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               sourceType:
                 description: The tool that renders the source.
@@ -7109,6 +7113,7 @@ spec:
                     nullable: true
                     type: boolean
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               sync:
                 description: Whether the cluster matches the source.
@@ -8143,6 +8148,7 @@ spec:
                 required:
                 - status
                 type: object
+                x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
             type: object
             x-kubernetes-preserve-unknown-fields: true
