@@ -117,6 +117,29 @@ fn traps_are_noted_with_line_and_path() {
 }
 
 #[test]
+fn a_no_break_space_is_text_as_in_go_and_is_named_whether_or_not_the_file_still_reads() {
+    let pasted = |text: &str| yaml::read(&text.replace('_', "\u{a0}"), &Limits::default());
+    for (text, value) in [
+        ("a:\n  b:_c", json!({"a": "b:\u{a0}c"})),
+        ("a:\n  -_c", json!({"a": "-\u{a0}c"})),
+        ("a: 1\nb: _c", json!({"a": 1, "b": "\u{a0}c"})),
+        ("a: 1\nb: c_", json!({"a": 1, "b": "c\u{a0}"})),
+        ("a:\n__b: c", json!({"a": null, "\u{a0}\u{a0}b": "c"})),
+    ] {
+        let document = pasted(text).unwrap().remove(0);
+        let note = document.notes[0].to_string();
+        assert!(note.starts_with("line 2") && note.contains("a no-break space (U+00A0)"), "{note}");
+        assert_eq!(document.value, value);
+    }
+    for (text, line) in [("a:\n  b:_c\n  d: e", "On line 2"), ("a: b\nc:_d", "On line 2"), ("a:_b\nc:_d", "at line 1")]
+    {
+        let message = pasted(text).unwrap_err().to_string();
+        assert!(message.contains(line) && message.contains("a no-break space (U+00A0)"), "{message}");
+    }
+    assert_eq!(pasted("a: 10_km\nb: '_c'\nd: |\n  e:_f").unwrap()[0].notes, []);
+}
+
+#[test]
 fn version_2_folds_long_lines_and_version_3_indents_lists() {
     let words = "word ".repeat(16);
     let value = json!({"list": [{"a": "on"}], "long": format!("{words}end"), "tabs": "a\n\tb\n"});

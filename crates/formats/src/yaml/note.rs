@@ -34,12 +34,31 @@ pub enum Trap {
     Exponent,
     /// A key comes twice, and the last one wins.
     DuplicateKey,
+    /// A no-break space, or another beyond ASCII, stands where a plain one would be syntax. It is read as text.
+    Space(char),
+}
+
+/// A space beyond ASCII at either end of `text`, or after a colon or a leading dash. Pasting from a page brings them.
+pub(super) fn false_space(text: &str) -> Option<char> {
+    if text.is_ascii() {
+        return None;
+    }
+    let text = text.trim_ascii();
+    let starts = text.split(':').chain(text.strip_prefix('-')).filter_map(|part| part.trim_ascii().chars().next());
+    starts.chain(text.chars().next_back()).find(|c| c.is_whitespace() && !c.is_ascii())
+}
+
+/// What to tell someone who cannot see that character.
+pub(super) fn explain_space(space: char) -> String {
+    let name = if space == '\u{a0}' { "a no-break space" } else { "an unusual space" };
+    format!("{name} (U+{:04X}) is text to YAML; replace it with a plain space", u32::from(space))
 }
 
 /// The trap in reading the unquoted `written` as `value`, and what it turns into.
 pub(super) fn trap(written: &str, value: &Value) -> Option<(Trap, String)> {
     match value {
         Value::Bool(read) if written.len() < "true".len() => Some((Trap::Boolean, read.to_string())),
+        Value::String(_) => Some((Trap::Space(false_space(written)?), written.into())),
         Value::Number(number) => {
             let printed = float::format(number.as_f64()?);
             let plain = number.to_string();
@@ -67,6 +86,7 @@ impl fmt::Display for Note {
             Trap::Number => write!(f, "{written} is read as the number {read}")?,
             Trap::Exponent => write!(f, "{written} is printed with an exponent, as {read}")?,
             Trap::DuplicateKey => return f.write_str("duplicate key; the last one wins"),
+            Trap::Space(space) => return f.write_str(&explain_space(*space)),
         }
         f.write_str("; quote it to keep it as written")
     }

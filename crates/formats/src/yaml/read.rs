@@ -1,7 +1,7 @@
 //! Builds JSON values from the parser's events, without recursion.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use granit_parser::{Event, Marker, Options, Parser, ScalarStyle};
 use serde_json::{Map, Value};
@@ -70,6 +70,7 @@ enum Key {
 }
 
 struct Reader<'a> {
+    text: &'a str,
     events: Parser<'a, granit_parser::StrInput<'a>>,
     limits: &'a Limits,
     at: Marker,
@@ -86,6 +87,7 @@ impl<'a> Reader<'a> {
         }
         options.emit_comments = false;
         Ok(Self {
+            text,
             events: Parser::new_from_str_with_options(text, options),
             limits,
             at: Marker::new(0, 1, 0),
@@ -98,7 +100,7 @@ impl<'a> Reader<'a> {
 
     fn next_document(&mut self) -> Result<Option<Document>, Error> {
         while let Some(event) = self.events.next() {
-            let (event, span) = event.map_err(|error| invalid(error.marker(), error.info()))?;
+            let (event, span) = event.map_err(|error| self.syntax_error(error.marker(), error.info()))?;
             self.at = span.start;
             if self.open.is_empty() && event.is_node() {
                 self.document.line = self.at.line();
@@ -134,7 +136,11 @@ impl<'a> Reader<'a> {
         }
         let value = if unquoted || tag.is_some() { scalar::value(word, tag) } else { Ok(word.into()) };
         let value = value.map_err(|cause| invalid(&self.at, cause))?;
-        if let Some((trap, read)) = note::trap(word, &value).filter(|_| tag.is_none()) {
+        if let Some((trap, read)) = note::trap(word, &value).filter(|_| unquoted && tag.is_none()) {
+            // With no plain space after any colon, a whole document is one word.
+            if let (Trap::Space(space), []) = (trap, &self.open[..]) {
+                return Err(invalid(&self.at, note::explain_space(space)));
+            }
             self.note(trap, is_key.then_some(word), word, read);
         }
         self.finish(Node { value, weight: 1 + word.len() / 32, height: 0 }, anchor)
@@ -187,6 +193,15 @@ impl<'a> Reader<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A space that is not syntax usually trips the parser only on a later line, and cannot be seen on its own.
+    fn syntax_error(&self, at: &Marker, cause: impl Display) -> Error {
+        let lines = (1..=at.line()).zip(self.text.lines()).filter(|(line, _)| *line >= self.document.line);
+        match lines.filter_map(|(line, text)| Some((line, note::false_space(text)?))).last() {
+            Some((line, space)) => invalid(at, format!("{cause}. On line {line}, {}", note::explain_space(space))),
+            None => invalid(at, cause.to_string()),
+        }
     }
 
     fn check_depth(&self, height: usize) -> Result<(), Error> {
