@@ -2,6 +2,7 @@
 
 use appset_crds::{ConfigMapKeyRef, PullRequestGeneratorGitLab, SCMProviderGeneratorGitlab, SecretRef};
 use async_trait::async_trait;
+use reqwest::header::HeaderName;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -60,7 +61,7 @@ async fn connect<'a>(
     let host =
         if api.is_empty() { "https://gitlab.com" } else { api.trim_end_matches('/').trim_end_matches("/api/v4") };
     let api = Api::new(scope.services, &format!("{host}/api/v4"), access.trust(insecure, authority).await?)?;
-    Ok(api.authorized("Bearer", &access.token(token).await?)?)
+    Ok(api.with_token(HeaderName::from_static("private-token"), "", &access.token(token).await?)?)
 }
 
 /// The merge requests in the wanted state that have all of the wanted labels. `None` if there is no such project.

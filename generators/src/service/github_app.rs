@@ -14,12 +14,11 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 pub use super::Error;
-use super::api::{authorization, below, exchange, parse};
+use super::exchange::{TIMEOUT, below, credential, exchange, parse};
 use super::optional;
 
 /// GitHub's tokens last an hour. The rest of it is left for whoever got one last.
 const TOKEN_REUSE: Duration = Duration::from_secs(45 * 60);
-const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A GitHub App's credentials. It has no `Debug`, so that the key cannot reach a log.
 #[derive(Clone)]
@@ -108,8 +107,7 @@ impl Session<'_> {
 
     async fn call<T: DeserializeOwned>(&self, method: Method, path: &[&str]) -> Result<T, Error> {
         let url = below(&parse(&self.api)?, path)?;
-        let request =
-            self.client.request(method, url.clone()).header(AUTHORIZATION, authorization("Bearer", &self.jwt)?);
+        let request = self.client.request(method, url.clone()).header(AUTHORIZATION, credential("Bearer", &self.jwt)?);
         exchange(request.timeout(TIMEOUT), &url).await?.decode(&url)
     }
 }

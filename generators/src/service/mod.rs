@@ -1,6 +1,7 @@
 //! HTTP for the generators that ask a service: connections, validators and rate limits that outlive a pass.
 
 mod api;
+mod exchange;
 pub mod github_app;
 mod pages;
 
@@ -82,7 +83,7 @@ pub struct Services {
     root_certificates: Vec<Certificate>,
     clients: Cache<Trust, Client>,
     /// By credential and URL, so that one set's answer never serves another that could not have had it.
-    replies: Cache<(api::Identity, String), api::Reply>,
+    replies: Cache<(api::Identity, String), exchange::Reply>,
     rate_limits: Cache<api::Identity, Instant>,
     pub(crate) app_tokens: github_app::Tokens,
 }
@@ -95,7 +96,7 @@ impl Services {
             let pem = std::fs::read(path).map_err(|error| Error::Setup(format!("--scm-root-ca-path: {error}")))?;
             root_certificates = certificates(&pem, "--scm-root-ca-path")?;
         }
-        let weigh = |(_, url): &(api::Identity, String), reply: &api::Reply| {
+        let weigh = |(_, url): &(api::Identity, String), reply: &exchange::Reply| {
             u32::try_from(url.len() + reply.body.len()).unwrap_or(u32::MAX)
         };
         Ok(Self {

@@ -3,7 +3,7 @@
 use reqwest::header::{HeaderMap, LINK};
 use serde::de::DeserializeOwned;
 
-use super::api::{number, shown};
+use super::exchange::{number, shown};
 use super::{Api, Error};
 
 const PAGE_SIZE: usize = 100;

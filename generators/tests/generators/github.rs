@@ -109,6 +109,21 @@ async fn a_rate_limit_is_waited_out_and_brings_the_next_poll_forward() {
 }
 
 #[tokio::test]
+async fn a_secondary_rate_limit_is_told_from_a_missing_permission_by_its_message() {
+    for (message, words, requests) in
+        [("You have exceeded a secondary rate limit.", "rate limited", 1), ("Resource not accessible", "403", 2)]
+    {
+        let mock =
+            Mock::serve(move |_| reply(403, &[("x-ratelimit-remaining", "9")], json!({"message": message}))).await;
+        let world = world();
+        for _ in 0..2 {
+            world.refuses(&pulls(&mock), words).await;
+        }
+        assert_eq!(mock.take().len(), requests);
+    }
+}
+
+#[tokio::test]
 async fn flags_and_namespaces_decide_which_secret_goes_where() {
     let mock = Mock::serve(|_| ok(json!([]))).await;
     let (entry, mut world) = (pulls(&mock), world());

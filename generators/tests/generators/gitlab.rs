@@ -14,14 +14,17 @@ async fn merge_requests_are_asked_for_by_state_and_label_and_read_across_pages()
         reply(200, &[("x-next-page", if page == 1 { "2" } else { "" })], found)
     })
     .await;
-    let gitlab = json!({"project": "shop/web", "api": mock.url, "labels": ["a", "b"], "pullRequestState": "opened"});
+    let token = json!({"secretName": "gitlab", "key": "token"});
+    let gitlab = json!({"project": "shop/web", "api": mock.url, "labels": ["a", "b"],
+                        "pullRequestState": "opened", "tokenRef": token});
     let entry = json!({"pullRequest": {"gitlab": gitlab, "values": {"id": "{{.author}}-{{.number}}"}}});
-    assert_eq!(World::new(GO).column(&entry, "/values/id").await, json!(["dev-1", "dev-2"]));
+    let world = World::new(GO).with("Secret", "gitlab", json!({"token": "s3cret\n"}));
+    assert_eq!(world.column(&entry, "/values/id").await, json!(["dev-1", "dev-2"]));
     let request = &mock.take()[0];
     assert_eq!(request.path, "/api/v4/projects/shop%2Fweb/merge_requests");
     assert_eq!(
-        [request.query("state"), request.query("labels"), request.header("authorization")],
-        ["opened", "a,b", ""]
+        [request.query("state"), request.query("labels"), request.header("private-token")],
+        ["opened", "a,b", "s3cret"]
     );
 }
 
