@@ -170,7 +170,7 @@ impl<'a> Gate<'a> {
 pub fn beside_head<'a>(members: &[Member<'a>]) -> HashSet<&'a Track> {
     let mut by_repository: HashMap<_, HashSet<&Track>> = HashMap::new();
     let tracks = members.iter().filter_map(Member::observed).flat_map(|observed| &observed.tracks);
-    for track in tracks.filter(|track| track.chart.is_empty()) {
+    for track in tracks.filter(|track| track.chart.is_empty() && track.tag_prefix.is_empty()) {
         by_repository.entry(&track.repository).or_default().insert(track);
     }
     let mixed = |tracks: &HashSet<&Track>| tracks.len() > 1 && tracks.iter().any(|track| track.target == "HEAD");

@@ -18,6 +18,8 @@ const SPEC_INFO: &str = "Spec";
 pub struct Track {
     pub repository: RepoId,
     pub chart: String,
+    /// In one repository, the same range means other tags under each prefix.
+    pub tag_prefix: String,
     pub target: String,
 }
 
@@ -25,7 +27,12 @@ impl Track {
     pub fn of(source: &ApplicationSource) -> Self {
         let target = source.target_revision.strip_prefix("refs/heads/").unwrap_or(&source.target_revision);
         let target = if target.is_empty() { "HEAD" } else { target }.to_owned();
-        Self { repository: RepoId::of(&source.repo_url), chart: source.chart.clone(), target }
+        Self {
+            repository: RepoId::of(&source.repo_url),
+            chart: source.chart.clone(),
+            tag_prefix: source.tag_prefix.clone(),
+            target,
+        }
     }
 
     /// The default branch of its repository.

@@ -97,6 +97,23 @@ fn a_commit_for_a_later_step_and_a_deleted_application_are_rolled_out_after_the_
 }
 
 #[test]
+fn a_commit_to_the_second_of_two_sources_is_rolled_out_in_order() {
+    let t = Bed::start(&[]);
+    let manifest = |name| yaml(&[config_map(name, json!({}))]);
+    let repo = Repo::with(&[("stable/all.yaml", &manifest("base")), ("main/all.yaml", &manifest("extra"))]);
+    repo.git(&["branch", "stable"]);
+    let sources = ["stable", "main"].map(|name| json!({"repoURL": repo.url, "targetRevision": name, "path": name}));
+    let template = json!({"spec": {"source": null, "sources": sources}});
+    t.apply(&merged(rolling_set(&t, &repo, ""), json!({"spec": {"template": template}})));
+    completes(&t);
+
+    let commit = repo.commit(&[("main/job.yaml", &yaml(&[job("migrate")]))]);
+    prod_waits_for(&t, "migrate");
+    finish(&t, &["migrate"]);
+    assert_eq!(t.synced("prod")["status"]["operationState"]["operation"]["sync"]["revisions"][1], commit);
+}
+
+#[test]
 fn a_set_in_reverse_order_deletes_its_last_step_first() {
     let t = Bed::start(&["--only=applicationset"]);
     let set = rolling_set(&t, &Repo::with(&[]), "app");

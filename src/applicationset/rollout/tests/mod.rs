@@ -83,6 +83,40 @@ fn a_later_step_that_sees_a_commit_first_waits_even_under_another_name_for_the_b
 }
 
 #[test]
+fn one_range_under_two_tag_prefixes_is_not_held_to_one_commit() {
+    let mut world = Simulation::new(three_steps(json!(null)), &["dev", "prod"]);
+    for (row, prefix) in world.rows.iter_mut().zip(["api/", "web/"]) {
+        json_patch::merge(&mut row["spec"]["source"], &json!({"targetRevision": "1.*", "tagPrefix": prefix}));
+    }
+    world.pass();
+    world.report("dev", "c1", "Synced", "Healthy");
+    world.report("prod", "c2", "OutOfSync", "Healthy");
+    assert_eq!(world.started(), ["prod"]);
+}
+
+#[test]
+fn each_of_several_sources_is_pinned_wherever_it_stands_in_the_list() {
+    let mut world = Simulation::new(three_steps(json!(null)), &["dev", "prod"]);
+    let chart = |version| json!({"repoURL": "https://charts.example.com", "chart": "shop", "targetRevision": version});
+    let values = json!({"repoURL": "https://git.example.com/values.git", "targetRevision": "main", "ref": "values"});
+    for (row, sources) in world.rows.iter_mut().zip([json!([chart("2.0.0"), values]), json!([values, chart("1.0.0")])])
+    {
+        json_patch::merge(&mut row["spec"], &json!({"source": null, "sources": sources}));
+    }
+    world.pass();
+    let report = |world: &mut Simulation, name, revisions: [&str; 2], sync| {
+        world.report(name, "", sync, "Healthy");
+        world.edit(name, json!({"status": {"sync": {"revisions": revisions}}}));
+    };
+    report(&mut world, "dev", ["2.0.0", "c1"], "Synced");
+    report(&mut world, "prod", ["c2", "1.0.0"], "OutOfSync");
+    assert!(world.waiting().ends_with("prod (it sees the revision c2 while dev is at c1)"));
+    report(&mut world, "dev", ["2.0.0", "c2"], "Synced");
+    assert_eq!(world.started(), ["prod"]);
+    assert_eq!(world.apps["prod"]["operation"]["sync"]["revisions"], json!(["c2", "1.0.0"]));
+}
+
+#[test]
 fn a_sync_that_fails_or_does_not_help_stops_the_rollout_until_the_next_commit() {
     for (phase, sync, reason) in
         [("Failed", "Synced", "its sync failed"), ("Succeeded", "OutOfSync", "still OutOfSync")]
