@@ -68,5 +68,6 @@ fn flat_list(rows: Vec<Row>) -> Row {
     let mut all = Row::new("all clusters".into(), Map::new());
     all.set("clusters", Value::from_iter(rows.into_iter().map(|row| row.params)));
     all.string_maps = vec!["clusters.*.metadata.annotations", "clusters.*.metadata.labels", "clusters.*.values"];
+    all.whole_lists.push("clusters".into());
     all
 }

@@ -101,14 +101,15 @@ fn add_path(row: &mut Row, directory: &str, file: Option<&str>, prefix: &str, sh
             fields.insert(format!("{field}Normalized"), normalize(name).into());
         }
     }
+    let key = if prefix.is_empty() { "path".into() } else { format!("{prefix}.path") };
     match shape {
         Shape::Nested => {
+            row.whole_lists.push(format!("{key}.segments"));
             fields.insert("path".into(), directory.into());
             fields.insert("segments".into(), directory.split('/').collect());
             if prefix.is_empty() { row.set("path", fields) } else { row.set(prefix, json!({ "path": fields })) }
         }
         Shape::Flat => {
-            let key = if prefix.is_empty() { "path".into() } else { format!("{prefix}.path") };
             fields.into_iter().for_each(|(field, value)| row.set(format!("{key}.{field}"), value));
             directory.split('/').enumerate().for_each(|(index, segment)| row.set(format!("{key}[{index}]"), segment));
             row.set(key, directory);

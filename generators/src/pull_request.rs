@@ -61,6 +61,7 @@ fn row(pull: PullRequest, shape: Shape) -> Row {
     row.set("head_sha", pull.head.sha);
     if shape == Shape::Nested {
         row.set("labels", pull.labels);
+        row.whole_lists.push("labels".into());
     }
     row
 }

@@ -33,11 +33,13 @@ pub struct Row {
     /// Paths of the maps that Argo CD types as `map[string]string`. In a Go template, a key that is absent from one
     /// reads as the empty string.
     pub(crate) string_maps: Vec<&'static str>,
+    /// Paths of the lists that Argo CD makes itself. Its selectors see each as one text, and not its items.
+    pub(crate) whole_lists: Vec<String>,
 }
 
 impl Row {
     pub(crate) fn new(origin: String, params: Map<String, Value>) -> Self {
-        Self { params, origin, string_maps: Vec::new() }
+        Self { params, origin, ..Self::default() }
     }
 
     /// A row from a user's own data.
@@ -64,12 +66,24 @@ impl Row {
         lookup(&self.params, key)
     }
 
+    /// The parameters as a selector sees them.
+    pub(crate) fn labels(&self) -> BTreeMap<String, String> {
+        let mut labels = flatten(&self.params);
+        for path in &self.whole_lists {
+            let Some(list) = self.get(path).filter(|found| found.is_array()) else { continue };
+            labels.retain(|key, _| !key.strip_prefix(path).is_some_and(|rest| rest.starts_with('.')));
+            labels.insert(path.clone(), display(list));
+        }
+        labels
+    }
+
     /// Overrides this row's parameters with those of `other`. Nested maps are merged, and lists are replaced.
     pub(crate) fn overlay(&mut self, other: &Self, shape: Shape) {
         // A map that receives entries keeps its type.
         let is_vacant = |path: &&&str| self.get(path).and_then(Value::as_object).is_none_or(Map::is_empty);
         let inherited: Vec<_> = other.string_maps.iter().filter(is_vacant).collect();
         self.string_maps.extend(inherited);
+        self.whole_lists.extend_from_slice(&other.whole_lists);
         match shape {
             Shape::Flat => self.params.extend(other.params.clone()),
             Shape::Nested => merge(&mut self.params, &other.params),
@@ -80,7 +94,7 @@ impl Row {
     pub(crate) fn product(first: &Self, second: &Self, shape: Shape) -> Result<Self, Error> {
         let origin = format!("{} with {}", first.origin, second.origin);
         if shape == Shape::Nested {
-            let mut row = Self { params: second.params.clone(), origin, string_maps: second.string_maps.clone() };
+            let mut row = Self { origin, ..second.clone() };
             row.overlay(first, shape);
             return Ok(row);
         }
@@ -103,7 +117,7 @@ impl Row {
 }
 
 /// Every scalar as text under its dotted path. List items go by index, and empty collections vanish.
-pub(crate) fn flatten(data: &Map<String, Value>) -> BTreeMap<String, String> {
+fn flatten(data: &Map<String, Value>) -> BTreeMap<String, String> {
     fn walk(path: String, value: &Value, flat: &mut BTreeMap<String, String>) {
         match value {
             Value::Object(map) => map.iter().for_each(|(key, inner)| walk(format!("{path}.{key}"), inner, flat)),

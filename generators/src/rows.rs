@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use crate::row::{Shape, flatten};
+use crate::row::Shape;
 use crate::selector::Selector;
 use crate::{Error, Row};
 
@@ -54,7 +54,7 @@ impl Rows {
             })),
         };
         all.filter(|row| match (&self.selector, row) {
-            (Some(selector), Ok(row)) => selector.matches(&flatten(&row.params)),
+            (Some(selector), Ok(row)) => selector.matches(&row.labels()),
             _ => true,
         })
     }

@@ -53,6 +53,19 @@ async fn a_selector_sees_nested_parameters_and_compares_any_text() {
 }
 
 #[tokio::test]
+async fn a_selector_sees_a_list_that_a_generator_made_as_one_text() {
+    let world = World::new(GO).with_files(&FLEET);
+    let mut entry = json!({"matrix": {"generators": [git("directories", &["apps/*"]), list(json!([{"id": 1}]))]}});
+    for (key, operator, value, expected) in [
+        ("path.segments.1", "NotIn", "db", json!(["Web_1", "db"])),
+        ("path.segments", "In", "[apps db]", json!(["db"])),
+    ] {
+        entry["selector"] = json!({"matchExpressions": [{"key": key, "operator": operator, "values": [value]}]});
+        assert_eq!(world.column(&entry, "/path/basename").await, expected);
+    }
+}
+
+#[tokio::test]
 async fn the_local_cluster_has_a_row_unless_there_is_a_selector_or_a_secret_for_it() {
     let mut world = World::new(Simple).with_clusters(&[("b", "prod"), ("a", "dev")]);
     let all = json!({"clusters": {}});
