@@ -119,7 +119,7 @@ impl Second {
                 _ if row.params.is_empty() => Arc::clone(&self.as_written),
                 Interpolation::Constant(variant) => Arc::clone(variant),
                 Interpolation::Template(template, kept) => {
-                    let rendered = template.render_with(&row.for_template());
+                    let rendered = template.render(&row.for_template());
                     let rendered = rendered.map_err(|error| Error::Invalid(format!("{}: {error}", row.origin)))?;
                     let variant = Variant::new(put_back(rendered.value, kept));
                     bytes += variant.bytes;

@@ -37,7 +37,7 @@ fn render(
         let mut rendered = Map::new();
         for (key, text) in &texts {
             let output = text
-                .render_with(&row.for_template())
+                .render(&row.for_template())
                 .map_err(|error| Error::Invalid(format!("{}: {error}", row.origin)).at(key).at("values"))?;
             warnings.extend(findings(&output).map(|finding| format!("values.{key}: {finding}")));
             rendered.insert((*key).clone(), output.value.into());

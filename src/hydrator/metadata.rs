@@ -1,6 +1,6 @@
 //! What is recorded about a dry commit: in `hydrator.metadata`, and in the hydrated commit's message.
 
-use appset_template::{Dialect, Limits, MissingKey, Text};
+use appset_template::{Dialect, Limits, MissingKey, Params, Text};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
@@ -95,7 +95,8 @@ impl Metadata {
             format!("{:.7}: {subject}\n\n{body}\n\n{}", self.dry_sha, trailers.collect::<String>())
         } else {
             let template = Text::compile(template, &Dialect::Go(MissingKey::default()), &Limits::default())?;
-            template.render(&Map::from_iter([("metadata".into(), json!(self))]))?.value
+            let row = Map::from_iter([("metadata".into(), json!(self))]);
+            template.render(&Params::new(&row))?.value
         };
         // Tidied as `git commit` would.
         let mut lines: Vec<_> = text.trim().lines().map(str::trim_end).collect();

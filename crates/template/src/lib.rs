@@ -4,12 +4,13 @@
 //! own, keys included, and what a parameter holds is never expanded again.
 //!
 //! ```
-//! use appset_template::{Dialect, Limits, Template};
+//! use appset_template::{Dialect, Limits, Params, Template};
 //! use serde_json::json;
 //!
 //! let template = Template::compile(&json!({"name": "web-{{env}}"}), &Dialect::Simple, &Limits::default())?;
 //! let row = json!({"env": "prod"});
-//! assert_eq!(template.render(row.as_object().unwrap())?.value, json!({"name": "web-prod"}));
+//! let params = Params::new(row.as_object().unwrap());
+//! assert_eq!(template.render(&params)?.value, json!({"name": "web-prod"}));
 //! # Ok::<(), appset_template::Error>(())
 //! ```
 

@@ -1,7 +1,5 @@
 //! A template that is one string.
 
-use serde_json::{Map, Value};
-
 use crate::budget::Budget;
 use crate::{Dialect, Error, Limits, Params, Rendered, go, handlebars, simple};
 
@@ -38,12 +36,7 @@ impl Text {
     }
 
     /// Renders it for one row.
-    pub fn render(&self, row: &Map<String, Value>) -> Result<Rendered<String>, Error> {
-        self.render_with(&Params::new(row))
-    }
-
-    /// Renders it for a row that is typed, or shared with other templates.
-    pub fn render_with(&self, params: &Params<'_>) -> Result<Rendered<String>, Error> {
+    pub fn render(&self, params: &Params<'_>) -> Result<Rendered<String>, Error> {
         let mut budget = Budget::new(self.limits);
         let value = self.run(params, &mut budget)?;
         Ok(budget.finish(value))

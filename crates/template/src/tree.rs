@@ -43,12 +43,7 @@ impl Template {
     }
 
     /// Renders it for one row.
-    pub fn render(&self, row: &Map<String, Value>) -> Result<Rendered, Error> {
-        self.render_with(&Params::new(row))
-    }
-
-    /// Renders it for a row that is typed, or shared with other templates.
-    pub fn render_with(&self, params: &Params<'_>) -> Result<Rendered, Error> {
+    pub fn render(&self, params: &Params<'_>) -> Result<Rendered, Error> {
         let mut budget = Budget::new(self.limits);
         let value = self.root.render(params, &mut budget)?;
         Ok(budget.finish(value))

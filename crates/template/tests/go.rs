@@ -5,7 +5,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-use appset_template::{Dialect, Error, Limits, Text};
+use appset_template::{Dialect, Error, Limits, Params, Text};
 use serde_json::json;
 
 fn render(line: &str) -> Result<String, Error> {
@@ -17,7 +17,7 @@ fn render(line: &str) -> Result<String, Error> {
     let (option, source) =
         line.split_once(": ").filter(|(option, _)| matches!(*option, "zero" | "error")).unwrap_or(("default", line));
     let text = Text::compile(source, &Dialect::go([format!("missingkey={option}")])?, &Limits::default())?;
-    Ok(text.render(row.as_object().unwrap())?.value)
+    Ok(text.render(&Params::new(row.as_object().unwrap()))?.value)
 }
 
 fn check(cases: &str) {

@@ -2,7 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
 
-use appset_template::{Dialect, Error, Limits, MissingKey, Text};
+use appset_template::{Dialect, Error, Limits, MissingKey, Params, Text};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -13,7 +13,7 @@ const SMALL: Limits = Limits { steps: 100_000, depth: usize::MAX, output: 100_00
 
 fn render(dialect: Dialect, source: &str) -> Result<String, Error> {
     let row = json!({"s": "héllo", "l": [1, "a", null], "m": {"a": {"b": 1}}, "ten": Vec::from_iter(0..10)});
-    Ok(Text::compile(source, &dialect, &SMALL)?.render(row.as_object().unwrap())?.value)
+    Ok(Text::compile(source, &dialect, &SMALL)?.render(&Params::new(row.as_object().unwrap()))?.value)
 }
 
 #[test]
@@ -143,7 +143,8 @@ proptest! {
     #[test]
     fn a_quoted_string_reads_back_as_itself(text in any::<String>()) {
         let row = json!({"text": text});
-        let quoted = Text::compile("{{quote .text}}", &GO, &SMALL).unwrap().render(row.as_object().unwrap()).unwrap().value;
+        let params = Params::new(row.as_object().unwrap());
+        let quoted = Text::compile("{{quote .text}}", &GO, &SMALL).unwrap().render(&params).unwrap().value;
         prop_assert_eq!(render(GO, &format!("{{{{{quoted}}}}}")).unwrap(), text);
     }
 }

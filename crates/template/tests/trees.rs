@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 const GO: Dialect = Dialect::Go(MissingKey::Invalid);
 
 fn render(dialect: Dialect, template: Value, row: Value) -> Result<Rendered, Error> {
-    Template::compile(&template, &dialect, &Limits::default())?.render(row.as_object().unwrap())
+    Template::compile(&template, &dialect, &Limits::default())?.render(&Params::new(row.as_object().unwrap()))
 }
 
 fn listed(findings: &[Finding]) -> Vec<String> {
@@ -84,9 +84,9 @@ fn set_in_the_name_is_seen_by_later_fields_and_templates_but_not_by_the_next_ren
     let row = json!({"mark": "fresh"});
     for _ in 0..2 {
         let params = Params::new(row.as_object().unwrap());
-        assert_eq!(template.render_with(&params).unwrap().value, json!({"annotations": "set", "name": "fresh"}));
+        assert_eq!(template.render(&params).unwrap().value, json!({"annotations": "set", "name": "fresh"}));
         let later = Text::compile("{{.mark}}", &GO, &Limits::default()).unwrap();
-        assert_eq!(later.render_with(&params).unwrap().value, "set");
+        assert_eq!(later.render(&params).unwrap().value, "set");
     }
 }
 
@@ -95,7 +95,7 @@ fn a_missing_key_of_a_map_of_strings_is_empty() {
     let text =
         Text::compile("{{range .all}}[{{index .labels \"a\"}}{{index .other \"a\"}}]{{end}}", &GO, &Limits::default());
     let row = json!({"all": [{"labels": {}, "other": {}}]});
-    let rendered = text.unwrap().render_with(&Params::typed(row.as_object().unwrap(), &["all.*.labels"]));
+    let rendered = text.unwrap().render(&Params::typed(row.as_object().unwrap(), &["all.*.labels"]));
     assert_eq!(rendered.unwrap().value, "[<no value>]");
 }
 

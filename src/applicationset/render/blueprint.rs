@@ -66,7 +66,7 @@ impl<'a> Blueprint<'a> {
         // For a row without parameters, Argo CD takes the template as it stands and adds no finalizer.
         let mut app = if row.params.is_empty() { self.source.clone() } else { self.render(&params, warnings)? };
         if let Some(text) = &self.patch {
-            let rendered = text.render_with(&params).map_err(Error::PatchTemplate)?;
+            let rendered = text.render(&params).map_err(Error::PatchTemplate)?;
             let unknown = patch::apply(&mut app, &rendered.value, &self.spec.set.yaml_limits).map_err(Error::Patch)?;
             warnings.extend(findings(&rendered).chain(unknown).map(|warning| format!("spec.templatePatch: {warning}")));
         }
@@ -82,7 +82,7 @@ impl<'a> Blueprint<'a> {
         let template =
             self.template.get_or_init(|| Template::compile(&self.source, &set.dialect, &set.template_limits));
         let template = template.as_ref().map_err(|error| Error::Template(error.clone()))?;
-        let rendered = template.render_with(params).map_err(Error::Template)?;
+        let rendered = template.render(params).map_err(Error::Template)?;
         warnings.extend(findings(&rendered).map(|finding| format!("spec.template.{finding}")));
         let mut app = rendered.value;
         if !self.spec.preserves_resources && object::items(&app["metadata"]["finalizers"]).is_empty() {
