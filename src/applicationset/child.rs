@@ -40,17 +40,19 @@ pub struct Wanted {
 
 impl Wanted {
     /// Reads a rendered Application. Under a rolling sync its own automated sync is switched off, as Argo CD does.
-    pub fn new(Desired { name, mut json }: Desired, rules: &Rules) -> Self {
+    pub fn new(desired: Desired, rules: &Rules) -> Self {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Read {
             metadata: Metadata,
             spec: ApplicationSpec,
         }
-        let (Read { metadata, spec }, defect) = match serde_json::from_slice(&json) {
-            Ok(read) => (read, name_defect(&name)),
+        let (Read { metadata, spec }, defect) = match serde_json::from_slice(&desired.json) {
+            // The API server would refuse a bad name too, but only after the other writes and deletions were planned.
+            Ok(read) => (read, desired.name_defect().map(String::from)),
             Err(error) => (Read::default(), Some(error.to_string())),
         };
+        let Desired { name, mut json } = desired;
         if rules.strategy.is_some() && spec.automated().is_some() {
             let mut value: Value = serde_json::from_slice(&json).unwrap_or_default();
             object::set(&mut value, &["spec", "syncPolicy", "automated", "enabled"], false);
@@ -71,15 +73,6 @@ impl Wanted {
     pub(super) fn value(&self) -> Value {
         serde_json::from_slice(&self.json).unwrap_or_default()
     }
-}
-
-/// The API server would refuse such a name too, but only after the other writes and deletions were planned.
-fn name_defect(name: &str) -> Option<String> {
-    let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let label =
-        |part: &str| part.starts_with(plain) && part.ends_with(plain) && part.chars().all(|c| plain(c) || c == '-');
-    let rule = "metadata.name is invalid: it must be a lowercase RFC 1123 subdomain of at most 253 characters";
-    (name.len() > 253 || !name.split('.').all(label)).then(|| rule.to_owned())
 }
 
 /// The Applications that a set owns, and any others with a name that it generates.

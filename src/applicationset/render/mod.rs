@@ -48,6 +48,15 @@ impl Desired {
     pub fn value(&self) -> Value {
         serde_json::from_slice(&self.json).unwrap_or_default()
     }
+
+    /// Why Kubernetes would not take its name.
+    pub fn name_defect(&self) -> Option<&'static str> {
+        let plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+        let label =
+            |part: &str| part.starts_with(plain) && part.ends_with(plain) && part.chars().all(|c| plain(c) || c == '-');
+        let rule = "metadata.name is invalid: it must be a lowercase RFC 1123 subdomain of at most 253 characters";
+        (self.name.len() > 253 || !self.name.split('.').all(label)).then_some(rule)
+    }
 }
 
 /// Which half of a pass failed.

@@ -2,12 +2,13 @@
 
 pub(super) mod findings;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 use std::time::Instant;
 
 use appset_formats::yaml;
+use appset_generators::Warnings;
 use appset_sync::object;
 use serde::Serializer;
 use serde_json::{Value, json};
@@ -87,12 +88,8 @@ pub async fn run(Args { params, job }: Args) -> Outcome {
             renderer.render(set.object, inputs.of(set.object)).await
         };
         findings.add(&generated, |message| set.about(message));
-        let namespace = object::namespace(set.object);
-        let repeated = generated.applications.iter().filter(|app| !names.insert((namespace, app.name.clone())));
-        let repeated: BTreeSet<_> = repeated.map(|app| &app.name).collect();
-        findings
-            .warnings
-            .extend(repeated.iter().map(|name| set.about(format_args!("duplicate Application name {name:?}"))));
+        let refused = refused_names(object::namespace(set.object), &generated.applications, &mut names);
+        findings.warnings.extend(refused.into_iter().map(|warning| set.about(warning)));
         applications.extend(generated.applications);
     }
 
@@ -102,6 +99,19 @@ pub async fn run(Args { params, job }: Args) -> Outcome {
     }
     job.output.print(rows.into_iter().chain(applications.iter().map(Desired::value)))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Warnings about names that the controller would refuse. `taken` holds those of the sets so far.
+fn refused_names<'a>(namespace: &'a str, applications: &[Desired], taken: &mut HashSet<(&'a str, String)>) -> Warnings {
+    let mut warnings = Warnings::default();
+    for app in applications {
+        let name = &app.name;
+        warnings.extend(app.name_defect().map(|defect| format!("Application {name:?}: {defect}")));
+        if !taken.insert((namespace, name.clone())) {
+            warnings.extend([format!("duplicate Application name {name:?}")]);
+        }
+    }
+    warnings
 }
 
 fn listing(set: &Value, generator: &Generator, generated: &mut Generated) -> Value {

@@ -23,16 +23,18 @@ fn a_file_gives_the_same_applications_however_it_was_saved() {
 fn traps_are_warnings_that_strict_turns_into_failure() {
     let text = example("list")
         .replace("{env: dev, branch: main}", "{env: no, branch: 1000000}\n          - {env: no, branch: main}")
+        .replace("env: prod", "env: Prod")
         .replace("path: apps/shop", "path: apps/{{app}}")
         .replace("        syncOptions", "      syncOptions")
         .replace("        managedNamespaceMetadata", "      managedNamespaceMetadata");
     let output = generate("- -o name").stdin(&text).exits(0);
-    assert_eq!(output.stdout, "shop-false\nshop-false\nshop-prod\n");
+    assert_eq!(output.stdout, "shop-false\nshop-false\nshop-Prod\n");
     for words in [
         "warning: standard input: ApplicationSet shop: line 12: spec.generators[0].list.elements[0].env: no is read as false",
         "1e+06",
         "spec.template.spec.source.path: {{app}} has no value",
         "unknown field spec.template.spec.syncOptions",
+        "Application \"shop-Prod\": metadata.name is invalid",
         "duplicate Application name \"shop-false\"",
     ] {
         assert!(output.stderr.contains(words), "{words:?} is not in:\n{}", output.stderr);
