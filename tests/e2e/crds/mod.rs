@@ -33,6 +33,11 @@ fn the_definitions_fit_a_client_side_apply_and_explain_their_fields() {
     let applied = t.run("kubectl", &["apply", "--dry-run=server", "-o", "json", "-f", "-"]).stdin(&definitions).ok();
     let applied: Value = serde_json::from_str(&applied).unwrap();
     assert_eq!(items(&applied["items"]).len(), 3);
+    // The server publishes a schema some time after it has begun to serve the kind.
+    until("the schema is published", || {
+        let schemas = t.hub.call("GET", "/openapi/v3/apis/argoproj.io/v1alpha1", "", &Value::Null);
+        schemas.is_ok_and(|found| found["components"]["schemas"]["io.argoproj.v1alpha1.ApplicationSet"].is_object())
+    });
     let explained = t.run("kubectl", &["explain", "appset.spec.template.spec.syncPolicy.automated.selfHeal"]).ok();
     assert!(explained.contains("Undo changes made in the cluster"), "{explained}");
 }

@@ -20,10 +20,12 @@ struct Gitea {
 impl Gitea {
     fn start() -> Self {
         let (home, port) = (tempfile::tempdir().unwrap(), free_port());
+        // Its background queues write too, and by default a request gives up on their lock after half a second.
         let config = format!(
             "[server]\nPROTOCOL=https\nHTTP_ADDR=127.0.0.1\nHTTP_PORT={port}\nROOT_URL=https://127.0.0.1:{port}/\n\
              CERT_FILE=../cert.pem\nKEY_FILE=../key.pem\nDISABLE_SSH=true\nOFFLINE_MODE=true\n\
-             [database]\nDB_TYPE=sqlite3\n[security]\nINSTALL_LOCK=true\nPASSWORD_HASH_ALGO=pbkdf2_v1\n\
+             [database]\nDB_TYPE=sqlite3\nSQLITE_JOURNAL_MODE=WAL\nSQLITE_TIMEOUT=60000\n\
+             [security]\nINSTALL_LOCK=true\nPASSWORD_HASH_ALGO=pbkdf2_v1\n\
              [api]\nMAX_RESPONSE_ITEMS=2\n[oauth2]\nENABLED=false\n[cron.update_checker]\nENABLED=false\n\
              [indexer]\nISSUE_INDEXER_TYPE=db\n[actions]\nENABLED=false\n"
         );
