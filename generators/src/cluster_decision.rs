@@ -46,9 +46,9 @@ impl Generator for DuckTypeGenerator {
         let registered = scope.clusters(&Selector::default())?;
         let local = unregistered_local(&registered);
         let clusters: HashMap<_, _> = local.iter().chain(registered).map(|cluster| (&cluster.name, cluster)).collect();
-        let decisions = resources.iter().filter_map(|resource| resource["status"][list_key].as_array()).flatten();
+        let lists = resources.iter().map(|resource| decisions(resource, list_key)).collect::<Result<Vec<_>, _>>()?;
         let mut rows = Vec::new();
-        for decision in decisions.filter_map(Value::as_object) {
+        for decision in lists.into_iter().flatten().filter_map(Value::as_object) {
             let Some(cluster) = decision.get(match_key).and_then(|name| clusters.get(&display(name))) else { continue };
             let mut row = Row::new(format!("cluster {}", cluster.name), Map::new());
             row.set("name", cluster.name.as_str());
@@ -60,5 +60,18 @@ impl Generator for DuckTypeGenerator {
             rows.push(row);
         }
         Ok(rows.into())
+    }
+}
+
+/// No status means no decisions yet. A status without the list is more likely a misspelt key, which must not delete.
+fn decisions<'a>(resource: &'a Value, list_key: &str) -> Result<&'a [Value], Error> {
+    let Some(status) = resource["status"].as_object().filter(|status| !status.is_empty()) else { return Ok(&[]) };
+    match status.get(list_key) {
+        Some(Value::Array(decisions)) => Ok(decisions),
+        Some(Value::Null) => Ok(&[]),
+        _ => {
+            let name = display(&resource["metadata"]["name"]);
+            Err(Error::Invalid(format!("{name} has no list status.{list_key}; check the ConfigMap's statusListKey")))
+        }
     }
 }

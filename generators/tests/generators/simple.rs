@@ -179,4 +179,9 @@ async fn a_decision_yields_only_registered_clusters() {
     assert_eq!(world.column(&by_label, "/name").await, json!(["in-cluster"]));
     world.refuses(&decision("name", json!("c")), "no placements.example.com in namespace argocd matches").await;
     world.refuses(&decision("values", json!({})), "exactly one of name and labelSelector").await;
+
+    world.objects[1]["status"] = json!({});
+    assert_eq!(world.rows(&decision("name", json!("a"))).await, json!([]));
+    world.objects[1]["status"] = json!({"decisions": [{"cluster": "east"}]});
+    world.refuses(&decision("name", json!("a")), "a has no list status.clusters").await;
 }
