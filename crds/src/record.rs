@@ -114,7 +114,9 @@ impl<T: Field> Field for BTreeMap<String, T> {
     }
 
     fn read<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        Ok(or_default::<BTreeMap<String, Read<T>>, D>(from)?.into_iter().map(|(key, read)| (key, read.0)).collect())
+        // Argo CD's CRDs drop an entry that is `null` and ours keep it, and a manifest must mean the same on both.
+        let entries = or_default::<BTreeMap<String, Option<Read<T>>>, D>(from)?;
+        Ok(entries.into_iter().filter_map(|(key, read)| Some((key, read?.0))).collect())
     }
 }
 

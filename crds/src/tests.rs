@@ -11,11 +11,11 @@ fn read<T: serde::de::DeserializeOwned>(value: Value) -> T {
 #[test]
 fn null_unknown_fields_and_unknown_codes_all_decode() {
     let app: Application = read(json!({
-        "metadata": {"labels": {"team": null}},
+        "metadata": {"labels": {"team": null, "tier": ""}},
         "spec": {"project": null, "sources": [null], "syncPolicy": {"automated": null}, "novelty": {"a": [1]}},
         "status": {"sync": {"status": "Drifting"}, "health": null},
     }));
-    assert_eq!(app.metadata.labels["team"], "");
+    assert_eq!(json!(app.metadata.labels), json!({"tier": ""}));
     assert_eq!((app.spec.project_name(), app.spec.sources.len(), app.spec.automated()), ("default", 1, None));
     assert_eq!(app.status.sync.status, SyncStatusCode::Unknown);
 }
