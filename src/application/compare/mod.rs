@@ -34,7 +34,7 @@ pub use self::comparison::{Comparison, Resource, UNJUDGED_WARNING, namespace_met
 pub use self::desired::Desired;
 pub use self::facts::health_of;
 pub use self::live::tracked;
-pub use self::verdict::{before_and_after, respecting_ignored, schemas};
+pub use self::verdict::{before_and_after, differs_where_ignored, respecting_ignored, schemas};
 use super::Target;
 use crate::cluster::{self, Live};
 use crate::context::Context;

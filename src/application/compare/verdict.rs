@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use appset_crds::names;
 use appset_sync::diff::{Diff, Rules, Verdict};
+use appset_sync::ignore::Ignore;
 use appset_sync::merge::{FIELD_MANAGER, PatchType, apply_patch};
 use appset_sync::{ResourceKey, Schemas, mask, object};
 use serde_json::Value;
@@ -67,6 +68,12 @@ struct Pair {
 const SMALL_BYTES: usize = 16 << 10;
 
 impl Pair {
+    async fn new(target: &Target, desired: &Desired, live: &Live, rules: Rules) -> Result<Arc<Self>, Error> {
+        let schemas = schemas(target, &live.key, &live.version, rules.server_side_apply).await?;
+        let (key, small) = (live.key.clone(), live.json().len() < SMALL_BYTES);
+        Ok(Arc::new(Self { key, desired: desired.value(), live: live.value(), schemas, rules, small }))
+    }
+
     /// Large objects and jq take a while, so the work leaves the async threads.
     async fn compute<T: Send + 'static>(
         self: &Arc<Self>,
@@ -88,17 +95,14 @@ impl Pair {
 /// The verdict stays `Unsure` only if the server refused the dry run.
 async fn diff(target: &Target, desired: &Desired, live: &Live, rules: Rules, ask: Ask) -> Result<Diff, Error> {
     let key = &live.key;
-    let schemas = schemas(target, key, &live.version, rules.server_side_apply).await?;
-    let small = live.json().len() < SMALL_BYTES;
-    let mut pair =
-        Arc::new(Pair { key: key.clone(), desired: desired.value(), live: live.value(), schemas, rules, small });
+    let mut pair = Pair::new(target, desired, live, rules).await?;
     let mut diff = pair.diff().await?;
     // The index drops managedFields, and they matter only if something differs.
     if (diff.verdict != Verdict::Same || ask == Ask::Always)
         && !pair.rules.ignore.managed_fields_managers.is_empty()
         && let Some(live) = target.cluster.fetch(key, &live.version).await?
     {
-        let (schemas, rules) = (pair.schemas.clone(), pair.rules.clone());
+        let (schemas, rules, small) = (pair.schemas.clone(), pair.rules.clone(), pair.small);
         pair = Arc::new(Pair { key: key.clone(), desired: desired.value(), live, schemas, rules, small });
         diff = pair.diff().await?;
     }
@@ -159,6 +163,16 @@ pub async fn respecting_ignored(target: &Target, desired: Value, live: Value) ->
     let schemas = schemas(target, &key, &version, false).await?;
     let pair = Arc::new(Pair { key, desired, live, schemas, rules, small: false });
     pair.compute(|pair| pair.rules.ignore.respect(&pair.desired, &pair.live, &pair.schemas)).await
+}
+
+/// Whether a resource differs from its manifest in fields that its ignore rules hide.
+pub async fn differs_where_ignored(target: &Target, resource: &Resource) -> Result<bool, Error> {
+    let (Some(desired), Some(live)) = (&resource.desired, &resource.live) else { return Ok(false) };
+    let mut rules = rules::rules(target, &resource.key, desired)?;
+    if std::mem::take(&mut rules.ignore) == Ignore::default() {
+        return Ok(false);
+    }
+    Ok(Pair::new(target, desired, live, rules).await?.diff().await?.verdict != Verdict::Same)
 }
 
 /// A resource as it is and as a sync would leave it, with Secrets masked. Null is absent.

@@ -18,7 +18,7 @@ use super::memory::Memory;
 use super::method::{Method, Verb};
 use super::results::Results;
 use super::writer::uid;
-use crate::application::compare::{Comparison, Resource};
+use crate::application::compare::{self, Comparison, Resource};
 use crate::application::{Claims, Target, children};
 use crate::{api, cluster};
 
@@ -100,13 +100,18 @@ pub(super) async fn build(
                 Some("per-wave") => Check::InWave,
                 _ => Check::Early,
             };
+            // An apply also overwrites ignored fields, and the server may refuse that too.
+            let changes = changes(action, resource, method)
+                || action == Action::Apply
+                    && listed(options, "RespectIgnoreDifferences") != Some("true")
+                    && compare::differs_where_ignored(target, resource).await.unwrap_or(true);
             let spec = &item.desired["spec"];
             tasks.push(Task {
                 object: objects.len(),
                 action,
                 phase,
                 wave: wave(item.object()),
-                changes: changes(action, resource, method),
+                changes,
                 served,
                 defines: key.is_crd().then(|| (text(&spec["group"]).into(), text(&spec["names"]["kind"]).into())),
                 live: item.live.as_ref().map(summary),

@@ -43,6 +43,19 @@ fn widget(t: &Bed, spec: Value) -> Value {
 }
 
 #[test]
+fn an_object_that_is_synced_only_by_an_ignore_rule_is_checked_before_it_is_overwritten() {
+    let m = Manual::new(&[plain("bad")]);
+    let ignored = json!({"spec": {"ignoreDifferences": [{"kind": "ConfigMap", "jsonPointers": ["/data"]}]}});
+    m.t.patch("Application", "app", ignored);
+    m.sync(&[]);
+    forbid_bad(&m.t);
+    m.commit(&[plain("good"), config_map("bad", json!({"v": "2"}))]);
+    assert!(m.fails(&[]).contains("(dry run)"));
+    assert_eq!(present(&m.t, "ConfigMap"), ["bad"]);
+    m.sync(&["RespectIgnoreDifferences=true"]);
+}
+
+#[test]
 fn a_refusal_in_any_wave_stops_the_sync_whole_and_shows_no_secret() {
     let secret = object("v1", "Secret", "bad", json!({"stringData": {"v": "correct horse"}}));
     let m = Manual::new(&[hook("PreSync", job("first")), plain("good"), in_wave(3, secret)]);
