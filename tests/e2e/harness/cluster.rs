@@ -120,8 +120,12 @@ impl Cluster {
 
     /// Any request. A body that is `null` is not sent, and an answer that is not JSON comes as a string.
     pub fn call(&self, method: &str, path: &str, content_type: &str, body: &Value) -> Result<Value, Refused> {
-        let request = self.request(method, path).header("content-type", content_type);
-        let (code, text) = http::send(if body.is_null() { request } else { request.body(body.to_string()) });
+        // The server sheds requests under load, and while the cache of a new kind fills.
+        let (code, text) = super::until_some(&format!("{method} {path} is not throttled"), || {
+            let request = self.request(method, path).header("content-type", content_type);
+            let answer = http::send(if body.is_null() { request } else { request.body(body.to_string()) });
+            (answer.0 != 429).then_some(answer)
+        });
         match code {
             200..300 => Ok(serde_json::from_str(&text).unwrap_or(Value::String(text))),
             _ => Err(Refused { code, message: format!("{method} {path}: {text}") }),
