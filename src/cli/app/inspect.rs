@@ -106,7 +106,10 @@ impl Get {
         let mut object = session.get(&endpoint, &self.name).await?;
         if self.refresh || self.hard_refresh {
             let depth = if self.hard_refresh { "hard" } else { "normal" };
-            let request = json!({"metadata": {"annotations": {names::REFRESH: depth}}});
+            let mut request = json!({"metadata": {"annotations": {names::REFRESH: depth}}});
+            if decode(&object)?.spec.source_hydrator.is_some() {
+                request["metadata"]["annotations"][names::HYDRATE] = "normal".into();
+            }
             let (name, patch) = (&object.name, Patch::Merge(&request));
             let asked =
                 session.api.patch(&endpoint, &name.namespace, &name.name, patch, WriteOptions::default()).await?;

@@ -14,6 +14,7 @@ use crate::api::{ObjectName, RawObject};
 use crate::context::Context;
 use crate::guard::DELETIONS_HELD;
 use crate::hub::Change;
+use crate::project::Refusal;
 
 /// The syncs that each Application has finished while this process worked on it.
 static SYNCS: Mutex<BTreeMap<ObjectName, Syncs>> = Mutex::new(BTreeMap::new());
@@ -148,13 +149,12 @@ fn report_conditions(page: &mut Page, identity: &[(&'static str, &str)], app: &A
     }
 }
 
-/// Every refusal ends in `(rule: NAME)`. That of a failed sync counts until the Application is in sync.
+/// The refusal of a failed sync counts until the Application is in sync.
 fn refusing_rules(app: &Application) -> BTreeSet<&str> {
     let sync = app.status.operation_state.iter().filter(|_| app.status.sync.status != SyncStatusCode::Synced);
     let messages =
         app.status.conditions.iter().map(|condition| &condition.message).chain(sync.map(|state| &state.message));
-    let endings = messages.flat_map(|message| message.split("(rule: ").skip(1));
-    endings.filter_map(|ending| Some(ending.split_once(')')?.0)).collect()
+    messages.flat_map(|message| Refusal::rules_in(message)).collect()
 }
 
 /// The URL as Argo CD's label has it, but never with a password.
