@@ -43,7 +43,10 @@ pub struct Options {
 }
 
 fn period(text: &str) -> Result<Duration, String> {
-    text.parse().map(Duration::from_secs).or_else(|_| appset_formats::duration::parse(text).map_err(|e| e.to_string()))
+    // Argo CD also takes whole days here, which Go's durations lack.
+    let (count, unit) = text.strip_suffix('d').map_or((text, 1), |days| (days, 24 * 3600));
+    let whole = count.parse().map(|count: u32| Duration::from_secs(u64::from(count) * unit));
+    whole.or_else(|_| appset_formats::duration::parse(text).map_err(|error| error.to_string()))
 }
 
 /// What the passes share.

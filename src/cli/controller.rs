@@ -4,7 +4,6 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::FromArgMatches;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
@@ -14,7 +13,7 @@ use crate::context::{self, Context};
 use crate::hub::{self, Hub};
 use crate::replicas::{self, Replicas};
 use crate::server::params::Params;
-use crate::server::{self, Controllers, Server, logging};
+use crate::server::{self, Controllers, Only, Server, logging};
 use crate::{application, applicationset, hydrator};
 
 const COMMAND: &str = "controller";
@@ -46,13 +45,6 @@ pub struct Args {
     logging: logging::Options,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Only {
-    Application,
-    #[value(name = "applicationset")]
-    ApplicationSet,
-}
-
 pub async fn run(args: Args) -> Outcome {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut stop = std::pin::pin!(async {
@@ -80,10 +72,7 @@ async fn start(args: Args) -> Result<(Replicas, JoinSet<()>), Failure> {
     let hub = Hub::start(session.api, &session.namespace, &args.hub);
     load(&hub).await;
 
-    let controllers = Controllers {
-        applications: args.only != Some(Only::ApplicationSet),
-        sets: args.only != Some(Only::Application),
-    };
+    let controllers = Controllers::from(args.only);
     let lease = match args.only {
         None => "appset",
         Some(Only::Application) => "appset-application",
@@ -121,7 +110,7 @@ async fn with_parameters(session: &Session) -> Result<Args, Failure> {
     let parameters = Params::read(&session.api, &session.namespace).await?;
     let command = super::command().find_subcommand(COMMAND).cloned().unwrap_or_default();
     let command = parameters.apply(command)?;
-    let args = Args::from_arg_matches(&command.clone().try_get_matches_from(std::env::args_os().skip(1))?)?;
+    let args: Args = super::arguments::parse(command.clone(), 1)?;
     logging::init(&args.logging);
     for key in parameters.unused(&command) {
         tracing::warn!(key, "this key of argocd-cmd-params-cm has no effect on appset");

@@ -2,6 +2,7 @@
 
 mod app;
 mod approve;
+mod arguments;
 mod check;
 mod completions;
 mod connection;
@@ -81,12 +82,12 @@ impl Command {
 
 /// Every command and flag, for completions and the reference.
 pub fn command() -> clap::Command {
-    Command::command()
+    arguments::with_boolean_values(Command::command())
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let command = Command::parse();
+    let command: Command = arguments::parse(command(), 0).unwrap_or_else(|error| error.exit());
     let failure_status = command.failure_status();
     match execute(command) {
         Ok(status) => status,

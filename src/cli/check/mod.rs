@@ -10,8 +10,6 @@ mod sets;
 
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
-
 use self::permissions::{Account, Needs};
 use self::report::{Report, Topic};
 use super::connection::{Connection, Session};
@@ -106,7 +104,7 @@ fn with_parameters(parameters: &Params, report: &mut Report) -> Result<Option<Ar
         report.note(Topic::Feature, "ConfigMap argocd-cmd-params-cm", format!("{key} has no effect on appset"));
     }
     match parameters.apply(controller).and_then(|_| parameters.apply(check)) {
-        Ok(check) => Ok(Some(Args::from_arg_matches(&check.try_get_matches_from(std::env::args_os().skip(1))?)?)),
+        Ok(check) => Ok(Some(super::arguments::parse(check, 1)?)),
         Err(error) => {
             report.find(Topic::Settings, "parameters", error);
             Ok(None)

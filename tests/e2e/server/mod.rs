@@ -64,6 +64,12 @@ fn argo_cds_parameters_are_defaults_that_variables_and_flags_override() {
     assert!(is_json(line(t.controller_command(&["--logformat=json"]))));
     assert!(is_json(line(t.controller_command(&[]).env("ARGOCD_APPLICATION_CONTROLLER_LOGFORMAT", "json"))));
 
+    let as_for_argo_cd = (t.controller_command(&["--hydrator-enabled=false", "--heartbeat=1d"]))
+        .env("ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF", "True")
+        .env("ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", "")
+        .env("ARGOCD_APPLICATION_CONTROLLER_LOGFORMAT", "");
+    assert!(!is_json(line(as_for_argo_cd)));
+
     params(json!({"controller.log.level": "loud"}));
     let stderr = t.controller_command(&["--metrics-addr=0"]).exits(1).stderr;
     assert!(stderr.contains("argocd-cmd-params-cm, key controller.log.level"), "{stderr}");
