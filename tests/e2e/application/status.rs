@@ -63,3 +63,19 @@ fn a_heartbeat_renews_the_time_of_the_comparison_and_a_skipped_application_is_le
     until("the time moves on", || t.app("web")["status"]["reconciledAt"] != first);
     assert_eq!(t.app("skipped")["status"], Value::Null);
 }
+
+#[test]
+fn writing_the_status_keeps_what_the_server_knows_of_other_managers() {
+    let t = Bed::new();
+    let _repo = t.deploy("web", &[config_map("one", json!({}))]);
+    // As a parent's server-side apply would. This is the one entry that the controller keeps in memory.
+    let path = format!("{}?fieldManager=argocd-controller", t.hub.path("Application", &t.id, "web").unwrap());
+    let labelled = object("argoproj.io/v1alpha1", "Application", "web", json!({"metadata": {"labels": {"a": "b"}}}));
+    t.hub.call("PATCH", &path, "application/apply-patch+yaml", &labelled).unwrap();
+    t.restart(&[]);
+    let app = t.synced("web");
+    let mut managers: Vec<_> =
+        items(&app["metadata"]["managedFields"]).iter().map(|e| e["manager"].to_string()).collect();
+    managers.sort();
+    assert_eq!(managers.join(" "), r#""appset" "argocd-controller" "test""#);
+}

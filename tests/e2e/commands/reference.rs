@@ -38,8 +38,8 @@ fn row(argument: &Arg) -> String {
     let quoted = |words: Vec<String>| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(", ");
     if argument.get_action().takes_values() {
         let values: Vec<_> = argument.get_possible_values().iter().map(|value| value.get_name().to_owned()).collect();
-        meaning
-            .extend((!values.is_empty() && values != ["true", "false"]).then(|| format!("One of {}", quoted(values))));
+        let is_choice = !values.is_empty() && !values.iter().any(|value| value == "true");
+        meaning.extend(is_choice.then(|| format!("One of {}", quoted(values))));
         let defaults: Vec<_> = argument.get_default_values().iter().map(|value| value.display().to_string()).collect();
         meaning.extend((!defaults.concat().is_empty()).then(|| format!("Default {}", quoted(defaults))));
     }

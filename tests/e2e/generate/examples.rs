@@ -67,3 +67,24 @@ fn each_snippet_in_the_manual_is_part_of_the_example_that_it_links_to() {
         assert!(example(name).contains(&indented), "{name}");
     }
 }
+
+#[test]
+fn the_go_and_handlebars_examples_generate_the_same_applications() {
+    let generate =
+        |example| appset(&["generate", "--strict", "-o", "json", example]).dir(env!("CARGO_MANIFEST_DIR")).ok();
+    let apps = parsed(&generate("examples/go-template"));
+    let summary = |app: &Value| {
+        let spec = &app["spec"];
+        json!([
+            app["metadata"]["name"],
+            spec["destination"]["namespace"],
+            spec["source"]["helm"]["values"],
+            spec["syncPolicy"]
+        ])
+    };
+    let mut summaries = Vec::from_iter(apps.iter().map(summary));
+    summaries.sort_by_key(Value::to_string);
+    let search = json!(["search-eu", "search", "replicas: 3\nzones:\n- a\n- b", {"automated": {"prune": true}}]);
+    assert_eq!(summaries, [json!(["billing", "billing", "replicas: 1", null]), search]);
+    assert_eq!(parsed(&generate("examples/handlebars")), apps);
+}

@@ -1,4 +1,4 @@
-//! `appset hydrate`, and the examples of the template dialects.
+//! `appset hydrate`.
 
 use super::*;
 
@@ -56,24 +56,4 @@ fn the_command_writes_nothing_unless_every_application_has_a_place_and_renders()
     assert!(std::fs::read_to_string(out.path().join("dev/shop/manifest.yaml")).unwrap().contains("env: prod"));
     std::os::unix::fs::symlink("dev", out.path().join("prod")).unwrap();
     assert!(hydrate(example, &[]).exits(1).stderr.contains("prod on the target branch is in the way"));
-}
-
-#[test]
-fn the_go_and_handlebars_examples_generate_the_same_applications() {
-    let generate = |example| appset(&["generate", "--strict", example]).dir(env!("CARGO_MANIFEST_DIR")).ok();
-    let apps = parsed(&generate("examples/go-template"));
-    let summary = |app: &Value| {
-        let spec = &app["spec"];
-        json!([
-            app["metadata"]["name"],
-            spec["destination"]["namespace"],
-            spec["source"]["helm"]["values"],
-            spec["syncPolicy"]
-        ])
-    };
-    let mut summaries = Vec::from_iter(apps.iter().map(summary));
-    summaries.sort_by_key(Value::to_string);
-    let search = json!(["search-eu", "search", "replicas: 3\nzones:\n- a\n- b", {"automated": {"prune": true}}]);
-    assert_eq!(summaries, [json!(["billing", "billing", "replicas: 1", null]), search]);
-    assert_eq!(parsed(&generate("examples/handlebars")), apps);
 }

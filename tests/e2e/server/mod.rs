@@ -74,3 +74,27 @@ fn argo_cds_parameters_are_defaults_that_variables_and_flags_override() {
     let stderr = t.controller_command(&["--metrics-addr=0"]).exits(1).stderr;
     assert!(stderr.contains("argocd-cmd-params-cm, key controller.log.level"), "{stderr}");
 }
+
+#[test]
+fn a_changed_cluster_secret_costs_a_pass_only_for_the_sets_that_select_it() {
+    let t = Bed::start(&["--only=applicationset", "--app-resync=3600"]);
+    let repo = Repo::with(&[("app/all.yaml", "")]);
+    let template = t.application("{{name}}-{{metadata.labels.tier}}", &repo, "app");
+    for team in ["east", "west"] {
+        let secret = argo_secret("cluster", team, json!({"name": team, "server": format!("https://{team}.invalid")}));
+        t.apply(&merged(secret, json!({"metadata": {"labels": {"team": team, "tier": "old"}}})));
+        t.apply(&application_set(
+            team,
+            &[json!({"clusters": {"selector": {"matchLabels": {"team": team}}}})],
+            &template,
+        ));
+    }
+    until_eq(|| t.apps(), ["east-old", "west-old"]);
+    t.rests();
+    let passes = |set| sample(&t, "argocd_appset_reconcile_count", &[&format!("name=\"{set}\"")]).unwrap();
+    let before = [passes("east"), passes("west")];
+
+    t.patch("Secret", "east", json!({"metadata": {"labels": {"tier": "new"}}}));
+    until("the selecting set has had a pass", || !t.app("east-new").is_null() && passes("east") > before[0]);
+    assert_eq!(passes("west"), before[1]);
+}
