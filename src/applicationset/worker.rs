@@ -103,7 +103,7 @@ impl Worker {
                 self.next_poll = self.alarm;
             }
             if version.replace(self.raw.version) != Some(self.raw.version)
-                && let Some(fresh) = self.read().await
+                && let Some(fresh) = Box::pin(self.read()).await
             {
                 (reading, need) = (fresh, Need::Fetch);
             }
@@ -111,14 +111,15 @@ impl Worker {
             let started = Instant::now();
             // Until the outcome is known, so that a cure which comes during the pass is not missed.
             self.mailbox.set_troubled(true);
+            // Boxed, so that a set at rest does not keep the room that a pass needs.
             let failures = match &mut reading {
-                _ if self.raw.deleting => self.tear_down().await,
-                Err(failures) => self.report_only(failures.clone()).await,
+                _ if self.raw.deleting => Box::pin(self.tear_down()).await,
+                Err(failures) => Box::pin(self.report_only(failures.clone())).await,
                 Ok(reading) => {
                     if need >= Need::Render {
-                        self.render(reading, need).await;
+                        Box::pin(self.render(reading, need)).await;
                     }
-                    self.pass(reading).await
+                    Box::pin(self.pass(reading)).await
                 }
             };
             crate::server::metrics::set_pass(&self.raw.name, started.elapsed());
