@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from html import escape
 
 from .run import Figures
@@ -25,6 +26,8 @@ def chart(pairs: dict[str, tuple[Figures, Figures]]) -> str:
         parts.append(f'<text x="{x}" y="{TOP - 10}">{title}</text>')
         for row, (ours, theirs) in enumerate(pairs.values()):
             y, share = TOP + ROW * row, getattr(ours, field) / max(getattr(theirs, field), 0.01)
+            if math.isnan(share):
+                continue
             parts += [
                 f'<rect x="{x}" y="{y}" width="{BAR}" height="17" fill="#d9dde3"/>',
                 f'<rect x="{x}" y="{y}" width="{BAR * min(share, 1):.1f}" height="17" fill="#1f6feb"/>',

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import tempfile
 import time
 from collections.abc import Callable
@@ -21,6 +22,8 @@ from .engines import Engine, Setting
 # Work that trails a phase, such as its events, counts for all but the wall time.
 TRAILING_SECONDS = 2
 PATIENCE_SECONDS = 1800
+# While a CRD is younger than this, the API server delays each creation of its kind by 2 s.
+NEW_CRD_SECONDS = 5
 
 
 class Figures(NamedTuple):
@@ -58,6 +61,7 @@ class Run:
         self.hub.kubectl("create", "clusterrolebinding", "engine", *rights)
         token = self.hub.kubectl("create", "token", "engine", "--duration=24h").strip()
         (self.home / "kubeconfig").write_text(self.hub.kubeconfig.read_text().replace(self.hub.token, token))
+        time.sleep(NEW_CRD_SECONDS)
 
     def scaled(self, count: int) -> range:
         return range(max(2, round(count * self.scale)))
@@ -74,7 +78,8 @@ class Run:
         while self.processes:
             self.processes.pop().kill()
 
-    def phase(self, name: str, act: Callable[[], object], done: Callable[[], bool]) -> None:
+    def phase(self, name: str, act: Callable[[], object], done: Callable[[], bool], timed: bool = True) -> None:
+        """Measures from `act` until `done`. A phase whose length the poll interval sets is not `timed`."""
         before, started, peak = self.totals(), time.monotonic(), 0.0
 
         def sampled() -> bool:
@@ -85,7 +90,7 @@ class Run:
         act()
         watched = self.processes[-1] if self.processes else self.hub.running["kube-apiserver"]
         watched.wait_until(f"{name!r} is over", sampled, PATIENCE_SECONDS)
-        wall = time.monotonic() - started
+        wall = time.monotonic() - started if timed else math.nan
         time.sleep(TRAILING_SECONDS)
         spent = Figures(*(after - earlier for after, earlier in zip(self.totals(), before)))
         self.figures[name] = spent._replace(wall=wall, memory=peak)

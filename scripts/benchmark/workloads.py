@@ -123,8 +123,9 @@ def converge(run: Run) -> None:
     run.phase("Restart and heal a tenth", lambda: run.start(POLL_SECONDS), reach(versions, "1", len(names)))
 
     time.sleep(POLL_SECONDS)
-    run.phase("Two idle polls", lambda: time.sleep(2 * POLL_SECONDS), lambda: True)
-    run.phase("Commit to one folder", lambda: None, reach(apps, commit_shops(run, names[1:2], "2"), len(names)))
+    run.phase("Two idle polls", lambda: time.sleep(2 * POLL_SECONDS), lambda: True, timed=False)
+    head = commit_shops(run, names[1:2], "2")
+    run.phase("Commit to one folder", lambda: None, reach(apps, head, len(names)), timed=False)
 
 
 def helm(run: Run) -> None:
