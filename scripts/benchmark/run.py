@@ -59,8 +59,8 @@ class Run:
         )
         rights = ["--clusterrole=cluster-admin", "--serviceaccount=argocd:engine"]
         self.hub.kubectl("create", "clusterrolebinding", "engine", *rights)
-        token = self.hub.kubectl("create", "token", "engine", "--duration=24h").strip()
-        (self.home / "kubeconfig").write_text(self.hub.kubeconfig.read_text().replace(self.hub.token, token))
+        self.token = self.hub.kubectl("create", "token", "engine", "--duration=24h").strip()
+        (self.home / "kubeconfig").write_text(self.hub.kubeconfig.read_text().replace(self.hub.token, self.token))
         time.sleep(NEW_CRD_SECONDS)
 
     def scaled(self, count: int) -> range:

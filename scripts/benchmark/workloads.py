@@ -172,4 +172,28 @@ def many_sets(run: Run) -> None:
     run.phase("Relabel one cluster", lambda: run.client.send("PATCH", relabel), reach(revisions, "v2", 1))
 
 
-WORKLOADS = {"fan-out": fan_out, "converge": converge, "helm": helm, "crowd": crowd, "many-sets": many_sets}
+def many_clusters(run: Run) -> None:
+    """100 clusters with one Application each. All are the same API server, under differently spelt addresses."""
+    names = [f"shop-{number}" for number in run.scaled(100)]
+    config = {"bearerToken": run.token, "tlsClientConfig": {"caData": run.hub.authority()}}
+    for zeros, name in enumerate(names):
+        secret = cluster_secret(name, fleet="yes")
+        secret["stringData"].update(server=f"https://127.0.0.1:{'0' * zeros}{run.hub.port}", config=json.dumps(config))
+        run.client.send("POST", [(SECRETS, secret)])
+    head = commit_shops(run, names, "1")
+    shops = application_set("shops", clusters(fleet="yes"), application(run, "{{name}}", "{{name}}", "{{name}}"))
+    apps = run.client.follow(APPLICATIONS, settled_revision)
+    run.start()
+    run.phase("Sync to many clusters", lambda: run.client.send("POST", [(SETS, shops)]), reach(apps, head, len(names)))
+    time.sleep(POLL_SECONDS)
+    run.phase("The same at rest", lambda: None, lambda: True, timed=False)
+
+
+WORKLOADS = {
+    "fan-out": fan_out,
+    "converge": converge,
+    "helm": helm,
+    "crowd": crowd,
+    "many-sets": many_sets,
+    "many-clusters": many_clusters,
+}
