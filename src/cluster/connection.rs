@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use bytes::Bytes;
+use http::{HeaderName, Method};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -97,9 +98,14 @@ impl Connection {
     }
 
     /// The body at `path`, or `None` if there is nothing there.
-    pub async fn read(self: &Arc<Self>, action: &str, path: &str) -> Result<Option<Bytes>, Error> {
+    pub async fn read(
+        self: &Arc<Self>,
+        action: &str,
+        path: &str,
+        headers: &[(HeaderName, &str)],
+    ) -> Result<Option<Bytes>, Error> {
         let session = self.session().await?;
-        match patiently(session.api.get_path(path)).await {
+        match patiently(session.api.request(Method::GET, path, headers, Bytes::new())).await {
             Err(error) if error.is_not_found() => Ok(None),
             answer => answer.map(Some).map_err(|failure| self.failed(&session, action, failure)),
         }

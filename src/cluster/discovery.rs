@@ -2,13 +2,16 @@
 //! aggregated API hurts only those who use it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use appset_sync::Schemas;
 use futures::{StreamExt, stream};
+use http::{HeaderName, header};
+use moka::sync::Cache;
 use parking_lot::Mutex;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{sleep, timeout};
@@ -18,6 +21,7 @@ use super::connection::Connection;
 use super::memo::Memo;
 use crate::api::{ApiError, Endpoint};
 
+const JSON: (HeaderName, &str) = (header::ACCEPT, "application/json");
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 /// Bounds how long a change that no watch revealed goes unnoticed.
 const REMEMBERED: Duration = Duration::from_secs(600);
@@ -123,10 +127,12 @@ impl Discovery {
         let fetch = async {
             let path = format!("/openapi/v3{}", group_path(group, version));
             let action = format!("read {path}");
-            let Some(document) = self.connection.read(&action, &path).await? else { return Ok(None) };
-            let parsed = tokio::task::spawn_blocking(move || Schemas::parse(&document).ok()).await.ok().flatten();
+            // A connection keeps the buffer that it grew for a document of megabytes.
+            let headers = [JSON, (header::CONNECTION, "close")];
+            let Some(document) = self.connection.read(&action, &path, &headers).await? else { return Ok(None) };
+            let parsed = tokio::task::spawn_blocking(move || parse_once(&document)).await.ok().flatten();
             let failure = ApiError::Malformed("not an OpenAPI document".into());
-            parsed.map(|schemas| Some(Arc::new(schemas))).ok_or_else(|| self.connection.error(&action, failure))
+            parsed.map(Some).ok_or_else(|| self.connection.error(&action, failure))
         };
         let lasts = |found: &Option<_>| if found.is_some() { REMEMBERED } else { PUBLISHING };
         let found = self.schemas.get(&format!("{group}/{version}"), lasts, fetch).await?;
@@ -229,12 +235,32 @@ impl Discovery {
 
     async fn read<T: DeserializeOwned + Default>(&self, path: &str) -> Result<T, Error> {
         let action = format!("discover {path}");
-        let Some(body) = self.connection.read(&action, path).await? else { return Ok(T::default()) };
+        let Some(body) = self.connection.read(&action, path, &[JSON]).await? else { return Ok(T::default()) };
         serde_json::from_slice(&body).map_err(|error| self.connection.error(&action, error.into()))
     }
+}
+
+/// Clusters of one version publish the same documents, and share what is read from them.
+fn parse_once(document: &[u8]) -> Option<Arc<Schemas>> {
+    static PARSED: LazyLock<Cache<Vec<u8>, Arc<Schemas>>> =
+        LazyLock::new(|| Cache::builder().time_to_idle(2 * REMEMBERED).build());
+    let content = digest(&SHA256, document).as_ref().to_vec();
+    PARSED.optionally_get_with(content, || Schemas::parse(document).ok().map(Arc::new))
 }
 
 /// `/api/v1` or `/apis/GROUP/VERSION`.
 fn group_path(group: &str, version: &str) -> String {
     Endpoint::new(group, version, "", "").collection("").trim_end_matches('/').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_equal_documents_share_their_schemas() {
+        let parse =
+            |name| parse_once(format!(r#"{{"components": {{"schemas": {{"{name}": {{}}}}}}}}"#).as_bytes()).unwrap();
+        assert!(Arc::ptr_eq(&parse("a"), &parse("a")) && !Arc::ptr_eq(&parse("a"), &parse("b")));
+    }
 }
