@@ -4,6 +4,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
@@ -66,6 +67,7 @@ pub async fn run(args: Args) -> Outcome {
 }
 
 async fn start(args: Args) -> Result<(Replicas, JoinSet<()>), Failure> {
+    allow_all_sockets();
     let server = Server::bind(&args.server).await?;
     let session = args.connection.open().await?;
     let args = with_parameters(&session).await?;
@@ -103,6 +105,13 @@ async fn start(args: Args) -> Result<(Replicas, JoinSet<()>), Failure> {
         });
     }
     Ok((context.replicas.clone(), work))
+}
+
+/// Each watch is a socket, and the usual soft limit of 1,024 open files would last for a few dozen clusters.
+fn allow_all_sockets() {
+    let limit = getrlimit(Resource::Nofile);
+    // Only a system whose hard limit is "none" refuses, and the soft one then stands.
+    setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }).ok();
 }
 
 /// Reads the command line again, with Argo CD's ConfigMaps as the defaults, and starts the log.

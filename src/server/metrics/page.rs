@@ -79,6 +79,9 @@ impl Page {
         if let Ok(files) = std::fs::read_dir("/proc/self/fd") {
             self.count("process_open_fds", "Open files and sockets", &[], files.count());
         }
+        if let Some(limit) = rustix::process::getrlimit(rustix::process::Resource::Nofile).current {
+            self.count("process_max_fds", "How many files and sockets may be open", &[], limit as usize);
+        }
     }
 
     fn add(&mut self, name: &'static str, help: &'static str, kind: MetricType, labels: LabelSet, value: f64) {

@@ -98,3 +98,12 @@ fn a_changed_cluster_secret_costs_a_pass_only_for_the_sets_that_select_it() {
     until("the selecting set has had a pass", || !t.app("east-new").is_null() && passes("east") > before[0]);
     assert_eq!(passes("west"), before[1]);
 }
+
+#[test]
+fn a_low_soft_limit_on_open_files_is_raised() {
+    let t = Bed::new();
+    let lowered = ["-c", r#"ulimit -Sn 100 && exec "$0" controller "$@""#, env!("CARGO_BIN_EXE_appset")];
+    let page = t.spawn(t.run("sh", &lowered)).get("/metrics").1;
+    let limit = page.lines().find(|line| line.starts_with("process_max_fds")).and_then(|line| line.rsplit(' ').next());
+    assert!(limit.unwrap().parse::<f64>().unwrap() > 100.0, "{page}");
+}
