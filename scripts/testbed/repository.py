@@ -21,6 +21,8 @@ class Repository:
             self.git("config", key, value)
         daemon = Path(self.git("--exec-path")) / "git-daemon"
         flags = ["--listen=127.0.0.1", f"--port={port}", "--export-all", f"--base-path={path.parent}"]
+        # Beyond 32 it would drop connections, and Argo CD opens that many.
+        flags.append("--max-connections=0")
         stack.callback(Process([str(daemon), *flags], path.parent / "git.log").kill)
 
     def git(self, *arguments: str) -> str:
