@@ -25,6 +25,8 @@ pub(super) struct Memory {
     pub stirred: Option<Instant>,
     /// When it last pruned something or changed a quota, which may make room for a later object.
     pub freed: Option<Instant>,
+    /// How many pruned objects were still there at the last look.
+    going: usize,
     /// When it last changed a CRD.
     pub defined: Option<Instant>,
     /// The groups and kinds whose schema it changed.
@@ -40,6 +42,14 @@ impl Memory {
         let wave_delay = Duration::from_secs(wave_delay.into());
         let kept = kept.filter(|kept| kept.attempt == attempt && state.sync_result.is_some());
         kept.unwrap_or_else(|| Self { attempt, announced, wave_delay, ..Self::default() })
+    }
+
+    /// A pruned object keeps its port or its share of a quota until a moment after it is gone.
+    pub fn note_prunes(&mut self, tasks: &[Task]) {
+        let going = tasks.iter().filter(|task| task.is_going()).count();
+        if std::mem::replace(&mut self.going, going) != going {
+            self.freed = Some(Instant::now());
+        }
     }
 
     pub fn note_change(&mut self, task: &Task) {

@@ -167,3 +167,21 @@ fn an_object_that_is_valid_only_after_a_prune_is_checked_after_it_on_request() {
     m.ends("Succeeded");
     assert_eq!(present(&m.t, "Service"), ["new"]);
 }
+
+#[test]
+fn what_waits_for_a_prune_goes_on_waiting_for_the_room_after_the_pruned_object_has_gone() {
+    let slow = merged(plain("old"), json!({"metadata": {"finalizers": ["example.com/slow"]}}));
+    let m = Manual::new(&[slow]);
+    m.sync(&[]);
+    // The policy stands for a quota or a port that is given back a moment after its holder has gone.
+    forbid_bad(&m.t);
+    m.commit(&[plain("bad")]);
+    m.begin(&["DryRun=per-wave"]);
+    m.says("waiting for the server to accept /ConfigMap/bad");
+    m.t.hub.patch("ConfigMap", &m.t.target, "old", json!({"metadata": {"finalizers": null}}));
+    until("the pruned object is gone", || !m.t.app("app")["status"]["resources"].to_string().contains("\"old\""));
+    assert_eq!(m.state()["phase"], "Running");
+    m.t.hub.delete("ValidatingAdmissionPolicyBinding", "", &m.t.id);
+    m.ends("Succeeded");
+    assert_eq!(present(&m.t, "ConfigMap"), ["bad"]);
+}

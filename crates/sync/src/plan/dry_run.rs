@@ -7,15 +7,16 @@ use super::task::{Check, Phase, Prerequisite, State, Task, select};
 /// The tasks to check before anything more is written.
 pub(super) fn due(tasks: &[Task]) -> Vec<usize> {
     let involved = |task: &&Task| task.phase != Phase::SyncFail && (task.changes || !task.is_unwritten());
-    if tasks.iter().filter(involved).nth(1).is_none() {
-        // A single write is its own check.
-        return Vec::new();
-    }
+    // A single write is its own check, unless it has to wait for the room of a pruned object, which is no task once gone.
+    let single = tasks.iter().filter(involved).nth(1).is_none();
     let absent = absent(tasks);
     // What a wave prunes may be what stands in the way of what it applies.
     let pruning = tasks.iter().any(|task| task.is_begun() && task.is_prune());
     select(tasks, |task| {
-        let its_turn = task.check == Check::Early || task.is_begun() && (task.is_prune() || !pruning);
+        let its_turn = match task.check {
+            Check::Early => !single,
+            _ => task.is_begun() && (task.is_prune() || !pruning),
+        };
         is_unchecked(task) && its_turn && task.served && !task.needs().any(|need| absent.contains(&need))
     })
 }

@@ -181,6 +181,7 @@ fn per_wave_checks_come_after_the_waves_and_prunes_before_them() {
     let tasks = [apply("Secret/a", 0), prune("Secret/p", 1), apply("Secret/b", 1)];
     let tasks = tasks.map(|task| Task { check: Check::InWave, ..task });
     expect(tasks.to_vec(), "check a; run a; check p; run p; check b; run b; done");
+    expect(tasks[2..].to_vec(), "check b; run b; done");
 }
 
 #[test]
