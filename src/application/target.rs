@@ -164,7 +164,7 @@ pub fn pass_on(parent: &RawObject, rendered: Arc<Rendered>) -> Result<Arc<Render
     for manifest in &mut rendered.manifests {
         let mut value = manifest.value();
         if inheritance.apply(&mut value) {
-            *manifest = Manifest::new(&value);
+            *manifest = Manifest { warning: manifest.warning.take(), ..Manifest::new(&value) };
         }
     }
     Ok(Arc::new(rendered))

@@ -14,6 +14,8 @@ use serde_json::Value;
 use super::{Comparer, Error, Resource, Target, hash};
 use crate::source::{Manifest, Rendered};
 
+const WARNINGS_SHOWN: usize = 5;
+
 /// What a comparison needs to know of a manifest without parsing it again.
 pub(super) struct Head {
     key: ResourceKey,
@@ -160,5 +162,7 @@ pub(super) async fn prepare(
         let message = format!("Resource {key} appeared {count} times among application resources.");
         Condition::new(Condition::REPEATED_RESOURCE_WARNING, message)
     }));
+    let warnings = rendered.manifests.iter().filter_map(|manifest| manifest.warning.as_deref());
+    conditions.extend(warnings.take(WARNINGS_SHOWN).map(|warning| Condition::new("ManifestWarning", warning)));
     Ok(resources)
 }

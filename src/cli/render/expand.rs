@@ -116,6 +116,8 @@ impl<'a> Expander<'a> {
             while let Some((app, result)) = renders.next().await {
                 match (result, tree.applications.get_mut(&app.name)) {
                     (Ok(manifests), Some(node)) => {
+                        let warnings = manifests.iter().filter_map(|manifest| manifest.warning.as_ref());
+                        findings.warnings.extend(warnings.map(|text| format!("Application {}: {text}", app.name)));
                         level.extend(children(&app.value(), &manifests));
                         node.manifests = manifests;
                     }

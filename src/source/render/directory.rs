@@ -157,6 +157,11 @@ mod tests {
             ("a.yaml", r#"{"apiVersion": "v1", "kind": "A", "metadata": {"#, "a.yaml: invalid YAML"),
             ("a.yaml", "kind: A\n---\nkidn: B\n", "a.yaml: the document at line 3 has no kind"),
             ("a.json", r#"{"kind": "A"} {"kind": "B"}"#, "a.json: invalid JSON"),
+            (
+                "a.yaml",
+                "kind: A\n---\n\u{a0}kind: B\n",
+                "a.yaml: the document at line 3 (line 3: \u{a0}kind: a no-break",
+            ),
             ("a.json", "[]", "a.json: the file is not a Kubernetes object"),
         ];
         for (name, text, start) in broken {

@@ -1,5 +1,7 @@
 //! Rendered objects, kept as bytes.
 
+use std::sync::Arc;
+
 use appset_formats::{text, yaml};
 use appset_sync::object;
 use bytes::Bytes;
@@ -15,13 +17,15 @@ pub struct Manifest {
     pub json: Bytes,
     /// Of `json`.
     pub hash: u64,
+    /// Where its text probably does not say what its author meant.
+    pub warning: Option<Arc<str>>,
 }
 
 impl Manifest {
     /// Freezes an object.
     pub fn new(object: &Value) -> Self {
         let json = Bytes::from(serde_json::to_vec(object).unwrap_or_default().into_boxed_slice());
-        Self { hash: Digest::of_bytes(&json).short(), json }
+        Self { hash: Digest::of_bytes(&json).short(), json, warning: None }
     }
 
     /// The object, parsed anew.
@@ -46,7 +50,14 @@ impl Collector {
     pub fn add_text(&mut self, origin: &str, text: &str) -> Result<()> {
         let limits = yaml::Limits { size: usize::MAX, ..Default::default() };
         for document in yaml::read(text, &limits).map_err(|error| Error::file(origin, error))? {
-            self.add(origin, &format!("the document at line {}", document.line), &document.value)?;
+            // Of the traps, only this one is invisible, and the server drops a field that it has misplaced.
+            let space = document.notes.iter().find(|note| matches!(note.trap, yaml::Trap::Space(_)));
+            let aside = space.map(|note| format!(" ({note})")).unwrap_or_default();
+            let first = self.manifests.len();
+            self.add(origin, &format!("the document at line {}{aside}", document.line), &document.value)?;
+            if let Some(manifest) = self.manifests.get_mut(first) {
+                manifest.warning = space.map(|note| format!("{origin}: {note}").into());
+            }
         }
         Ok(())
     }

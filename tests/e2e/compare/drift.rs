@@ -120,3 +120,18 @@ fn server_side_diff_excuses_what_the_server_would_not_store() {
         entry_becomes(&t, "web", "one", "/status", "Synced");
     }
 }
+
+#[test]
+fn a_no_break_space_that_misplaces_a_field_is_reported_by_the_controller_and_by_render() {
+    let t = Bed::start(&[]);
+    let text = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: one\ndata:\n  colour: red\n";
+    let repo = Repo::with(&[("app/one.yaml", &text.replace("  colour", "\u{a0}\u{a0}colour"))]);
+    let application = t.application("web", &repo, "app");
+    t.apply(&application);
+    t.reports("Application", "web", "ManifestWarning", "app/one.yaml: line 6");
+    t.file("web.yaml", &yaml(&[application]));
+    assert!(t.appset(&["render", "--strict", "web.yaml"]).exits(1).stderr.contains("a no-break space (U+00A0)"));
+
+    let app = t.synced_at("web", &repo.commit(&[("app/one.yaml", text)]));
+    assert_eq!(app["status"]["conditions"], Value::Null);
+}
