@@ -3,8 +3,6 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::ArgAction;
-
 const MAX_ROWS: usize = 100_000;
 
 /// The flags that govern generators.
@@ -22,21 +20,15 @@ pub struct Options {
     pub requeue_after: Duration,
 
     /// Read the patterns of git `files` as doublestar globs, where `*` stops at a slash
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_NEW_GIT_FILE_GLOBBING", value_name = "BOOL")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_value_t = false, default_missing_value = "true")]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_NEW_GIT_FILE_GLOBBING")]
     pub enable_new_git_file_globbing: bool,
 
     /// Let git `directories` match directories whose names start with a dot
-    #[arg(long, env = "ARGOCD_REPO_SERVER_INCLUDE_HIDDEN_DIRECTORIES", value_name = "BOOL")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_value_t = false, default_missing_value = "true")]
+    #[arg(long, env = "ARGOCD_REPO_SERVER_INCLUDE_HIDDEN_DIRECTORIES")]
     pub include_hidden_directories: bool,
 
     /// Allow the scmProvider and pullRequest generators
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_SCM_PROVIDERS", value_name = "BOOL")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_value_t = true, default_missing_value = "true")]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_SCM_PROVIDERS", default_value_t = true)]
     pub enable_scm_providers: bool,
 
     /// The only URLs that a generator's `api` may name
@@ -45,9 +37,7 @@ pub struct Options {
     pub allowed_scm_providers: Vec<String>,
 
     /// Let `tokenRef` name only Secrets labelled argocd.argoproj.io/secret-type=scm-creds
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_TOKENREF_STRICT_MODE", value_name = "BOOL")]
-    #[arg(action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_value_t = false, default_missing_value = "true")]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_TOKENREF_STRICT_MODE")]
     pub token_ref_strict_mode: bool,
 
     /// PEM certificates to trust for SCM providers and plugins, besides the system's

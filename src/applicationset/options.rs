@@ -1,7 +1,5 @@
 //! The flags of the ApplicationSet controller.
 
-use clap::builder::BoolishValueParser;
-
 use super::render;
 use super::rules::Policy;
 use crate::guard::Limit;
@@ -14,18 +12,14 @@ pub struct Options {
     #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_POLICY")]
     pub policy: Option<Policy>,
     /// Let a set's applicationsSync replace --policy [default: true unless --policy is given]
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_POLICY_OVERRIDE", value_name = "BOOL")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_POLICY_OVERRIDE")]
     pub enable_policy_override: Option<bool>,
     /// Log what sets would create, update and delete, and write nothing for them
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_DRY_RUN", value_name = "BOOL", default_value_t = false)]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
-    #[arg(action = clap::ArgAction::Set)]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_DRY_RUN")]
     pub dry_run: bool,
     /// Follow the RollingSync strategy of sets
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS", value_name = "BOOL")]
-    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = BoolishValueParser::new())]
-    #[arg(action = clap::ArgAction::Set, default_value_t = true)]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_PROGRESSIVE_SYNCS")]
+    #[arg(default_value_t = true)]
     pub enable_progressive_syncs: bool,
     /// How many Applications one pass may delete without approval: a count or a percentage
     #[arg(long, env = "APPSET_MAX_DELETIONS", value_name = "N|N%", default_value_t)]

@@ -7,16 +7,15 @@ use clap::{Arg, ArgAction, Command, FromArgMatches};
 pub(super) fn with_boolean_values(command: Command) -> Command {
     each_flag(command, |flag| {
         let is_boolean = flag.get_value_parser().type_id() == clap::value_parser!(bool).type_id();
-        match flag.get_action() {
-            _ if flag.get_env().is_none() => flag,
-            ArgAction::SetTrue => (flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).required(false))
-                .value_name("BOOL")
-                .default_value("false")
-                .default_missing_value("true")
-                .value_parser(BoolishValueParser::new()),
-            _ if is_boolean => flag.value_parser(BoolishValueParser::new()),
-            _ => flag,
+        if !is_boolean || flag.get_env().is_none() {
+            return flag;
         }
+        let off_by_default = matches!(flag.get_action(), ArgAction::SetTrue) && flag.get_default_values().is_empty();
+        let flag = if off_by_default { flag.default_value("false") } else { flag };
+        (flag.action(ArgAction::Set).num_args(0..=1).require_equals(true).required(false))
+            .value_name("BOOL")
+            .default_missing_value("true")
+            .value_parser(BoolishValueParser::new())
     })
 }
 

@@ -12,7 +12,6 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use clap::builder::BoolishValueParser;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -26,9 +25,7 @@ use lease::Lease;
 #[group(skip)]
 pub struct Options {
     /// Work only while holding a Lease, so that other replicas can stand by
-    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_LEADER_ELECTION", value_name = "BOOL")]
-    #[arg(action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true)]
-    #[arg(default_value_t = false, default_missing_value = "true", value_parser = BoolishValueParser::new())]
+    #[arg(long, env = "ARGOCD_APPLICATIONSET_CONTROLLER_ENABLE_LEADER_ELECTION")]
     enable_leader_election: bool,
     /// How many shards divide the clusters; more than one implies --enable-leader-election
     #[arg(long, env = "ARGOCD_CONTROLLER_REPLICAS", default_value_t = NonZeroU32::MIN, value_name = "N")]

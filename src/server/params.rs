@@ -86,13 +86,8 @@ impl Params {
             let value = normalised(&flag, value);
             // As a variable would be read, but alone, so that the message can name the key.
             let alone = clap::Arg::new("value").value_delimiter(flag.get_value_delimiter()).allow_hyphen_values(true);
-            let parser = if flag.get_action().takes_values() {
-                flag.get_value_parser().clone()
-            } else {
-                clap::value_parser!(bool)
-            };
-            let alone = Command::new("").arg(alone.value_parser(parser).ignore_case(flag.is_ignore_case_set()));
-            if alone.try_get_matches_from(["", &value]).is_err() {
+            let alone = alone.value_parser(flag.get_value_parser().clone()).ignore_case(flag.is_ignore_case_set());
+            if Command::new("").arg(alone).try_get_matches_from(["", &value]).is_err() {
                 let cause = format!("{value:?} is not a value for --{}", flag.get_long().unwrap_or_default());
                 return Err(Error::Value { key: key.clone(), cause });
             }
@@ -110,12 +105,11 @@ impl Params {
     }
 }
 
-/// Argo CD takes `True` for `true`, and trims each item of a list.
+/// Argo CD trims each item of a list.
 fn normalised(flag: &clap::Arg, value: &str) -> String {
     let value = value.trim();
     match flag.get_value_delimiter() {
         Some(delimiter) => value.split(delimiter).map(str::trim).collect::<Vec<_>>().join(&delimiter.to_string()),
-        None if value.to_lowercase().parse::<bool>().is_ok() => value.to_lowercase(),
         None => value.to_owned(),
     }
 }
@@ -145,7 +139,7 @@ mod tests {
         #[arg(long, env = "ARGOCD_APPLICATION_NAMESPACES", value_delimiter = ',')]
         namespaces: Vec<String>,
         #[arg(long, env = "ARGOCD_HYDRATOR_ENABLED")]
-        hydrator: bool,
+        hydrator: Option<bool>,
         #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SYNC_TIMEOUT", default_value_t = 0)]
         timeout: u32,
         #[arg(long, env = "ARGOCD_GIT_MODULES_ENABLED", default_value_t = true, action = clap::ArgAction::Set)]
@@ -160,8 +154,8 @@ mod tests {
     fn a_key_is_a_default_that_a_flag_overrides() {
         let params = params(&[
             ("application.namespaces", "a, b\n"),
-            ("reposerver.enable.git.submodule", "False"),
-            ("hydrator.enabled", "True"),
+            ("reposerver.enable.git.submodule", "false"),
+            ("hydrator.enabled", "true"),
             ("controller.sync.timeout.seconds", "60"),
             ("controller.status.processors", "50"),
             ("server.insecure", "true"),
@@ -171,7 +165,7 @@ mod tests {
         let flags = Flags::from_arg_matches(&command.get_matches_from(["test", "--timeout=5"])).unwrap();
         assert_eq!(
             flags,
-            Flags { namespaces: vec!["a".into(), "b".into()], hydrator: true, timeout: 5, submodules: false }
+            Flags { namespaces: vec!["a".into(), "b".into()], hydrator: Some(true), timeout: 5, submodules: false }
         );
     }
 

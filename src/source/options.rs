@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use appset_formats::duration;
-use clap::{ArgAction, Args, Command, FromArgMatches};
+use clap::{Args, Command, FromArgMatches};
 
 /// Where repositories are cached, and what fetching and rendering may cost.
 #[derive(Args, Clone, Debug)]
@@ -40,7 +40,7 @@ pub struct Options {
     #[arg(long, env = "ARGOCD_REPO_SERVER_HELM_MANIFEST_MAX_EXTRACTED_SIZE", default_value = "1G", value_parser = size, value_name = "SIZE")]
     pub helm_manifest_max_extracted_size: u64,
     /// Fetch git submodules
-    #[arg(long, env = "ARGOCD_GIT_MODULES_ENABLED", default_value_t = true, action = ArgAction::Set, value_name = "BOOL")]
+    #[arg(long, env = "ARGOCD_GIT_MODULES_ENABLED", default_value_t = true)]
     pub git_modules_enabled: bool,
     /// Folders that stand in for repositories.
     #[arg(skip)]

@@ -45,8 +45,7 @@ use crate::source::Rendered;
 #[group(skip)]
 pub struct Options {
     /// Ask the server what each apply would change, unless an Application says ServerSideDiff=false
-    #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF", num_args = 0..=1, require_equals = true,
-        default_value_t = false, default_missing_value = "true", action = clap::ArgAction::Set, value_name = "BOOL")]
+    #[arg(long, env = "ARGOCD_APPLICATION_CONTROLLER_SERVER_SIDE_DIFF")]
     pub server_side_diff_enabled: bool,
     /// A folder of Lua health scripts, each at GROUP/KIND/health.lua
     #[arg(long, env = "APPSET_HEALTH_SCRIPTS", value_name = "DIR")]
