@@ -81,6 +81,8 @@ impl Argo {
             ("ARGOCD_SSH_DATA_PATH", home),
             ("ARGOCD_TLS_DATA_PATH", home),
             ("TMPDIR", home),
+            // The default is one path for the whole machine.
+            ("ARGOCD_ASK_PASS_SOCK", &*format!("{home}/ask-pass.sock")),
             // Nothing listens there, so no request leaves this machine.
             ("HTTPS_PROXY", &*format!("http://127.0.0.1:{}", free_port())),
         ];
