@@ -123,6 +123,10 @@ impl Discovery {
         Ok(None)
     }
 
+    pub async fn serves_now(self: &Arc<Self>, group: &str, version: &str, kind: &str) -> Result<bool, Error> {
+        Ok(self.kind_at(group, version, kind, Duration::ZERO).await?.is_some())
+    }
+
     pub async fn schemas(&self, group: &str, version: &str) -> Result<Arc<Schemas>, Error> {
         let fetch = async {
             let path = format!("/openapi/v3{}", group_path(group, version));

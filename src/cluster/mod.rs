@@ -97,6 +97,11 @@ impl Cluster {
         self.discovery.kind(group, version, kind).await
     }
 
+    /// Whether a kind is served at this version. Unlike [`Cluster::kind`], it never goes by an earlier "no".
+    pub async fn serves_now(&self, group: &str, version: &str, kind: &str) -> Result<bool, Error> {
+        self.discovery.serves_now(group, version, kind).await
+    }
+
     /// The schemas of a group's kinds; empty if the server publishes none.
     pub async fn schemas(&self, group: &str, version: &str) -> Result<Arc<Schemas>, Error> {
         self.discovery.schemas(group, version).await

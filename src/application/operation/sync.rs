@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use appset_crds::{OperationState, SyncOperation};
+use appset_sync::ResourceKey;
 use appset_sync::options::effective;
 use appset_sync::plan::{self, Action, Awaited, State, Step, Task};
 
@@ -83,14 +84,23 @@ impl Sync<'_> {
     /// Asks the project about every task before any is carried out.
     async fn validate(&mut self) -> Result<(), Halt> {
         let defined: HashSet<_> = self.tasks.iter().filter_map(|crd| crd.defines.clone()).collect();
-        let mut invalid = Vec::new();
+        let (mut invalid, mut asked) = (Vec::new(), HashSet::new());
         for (position, (task, item)) in self.tasks.iter().zip(&self.items).enumerate() {
-            let defined = || defined.contains(&(task.key.group.clone(), task.key.kind.clone()));
+            let ResourceKey { group, kind, .. } = &task.key;
+            let defined = || defined.contains(&(group.clone(), kind.clone()));
             let skip = || effective(item.object(), &self.request.sync_options, "SkipDryRunOnMissingResource");
             let verdict = match self.writer.admit(&task.key, &item.version).await {
                 Err(WriteError::Unserved { .. }) if skip() == Some("true") || defined() => {
                     let Target { project, cluster, .. } = self.target;
                     project.permit_resource(&task.key, !task.key.namespace.is_empty(), cluster).map_err(Into::into)
+                }
+                // Its CRD may have been installed just before the sync was asked for.
+                Err(WriteError::Unserved { .. })
+                    if !task.served
+                        && asked.insert((group, &item.version, kind))
+                        && self.target.cluster.serves_now(group, &item.version, kind).await.unwrap_or(false) =>
+                {
+                    return Err(self.wait(Awaited::Serving, &[position], Some(SOON)));
                 }
                 Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
                 Ok(_) if task.key.name.is_empty() => Err(WriteError::Nameless(task.key.kind.clone())),

@@ -1,7 +1,7 @@
 //! What a sync waits for besides health.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use super::*;
@@ -58,4 +58,21 @@ fn a_prune_by_hand_waits_to_learn_what_a_new_application_wants() {
     heir.set(Service::Open);
     m.ends("Succeeded");
     assert_eq!(m.result("moved", "status"), "PruneSkipped");
+}
+
+#[test]
+fn a_sync_asks_the_server_again_before_it_fails_for_a_kind_that_was_just_missing() {
+    let (t, lookups) = (Bed::new(), Arc::new(AtomicUsize::new(0)));
+    let (front, counted) = (Front::of(&t), lookups.clone());
+    front.stand_in_for_hub(&t);
+    // The comparison's own question is the last that is told no.
+    front.set(move |request| {
+        let is_lookup = request.uri().path() == "/apis/coordination.k8s.io/v1";
+        (is_lookup && counted.fetch_add(1, Ordering::Relaxed) == 0).then_some(Fault::Refuse(404))
+    });
+    let m = Manual::on(t, &[object("coordination.k8s.io/v1", "Lease", "new", json!({}))]);
+    m.begin(&[]);
+    m.t.restart(&[]);
+    m.ends("Succeeded");
+    assert!(lookups.load(Ordering::Relaxed) > 1);
 }
