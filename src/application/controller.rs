@@ -313,7 +313,7 @@ impl Controller {
         Box::pin(self.check_revisions(name)).await;
     }
 
-    /// Asks for a pass unless the Application is in sync at the revisions that its sources have now.
+    /// Asks for a pass unless the Application rests in sync at the revisions that its sources have now.
     async fn check_revisions(&self, name: ObjectName) {
         let context = &*self.context;
         let decoded = context.hub.applications.get(&name).and_then(|object| Some((object.decode().ok()?, object)));
@@ -328,7 +328,8 @@ impl Controller {
         if moved && !target.object.deleting {
             self.claims.expect(&name, &target.cluster.server);
         }
-        let unsettled = revisions.is_err() || status.sync.status != SyncStatusCode::Synced;
+        let unsettled =
+            revisions.is_err() || status.sync.status != SyncStatusCode::Synced || status.running_operation().is_some();
         let recovered = self.memos.lock().get(&name).is_some_and(|entry| entry.memo.failing_since.is_some());
         if moved || unsettled || recovered || self.heartbeat_is_due(status.reconciled_at.as_deref()) {
             self.passes.add(name);

@@ -108,9 +108,9 @@ impl Feed {
             let key = ResourceKey::new(&self.endpoint.group, &self.endpoint.kind, namespace, name);
             self.shared.note_change(&key);
             let mut interest = self.shared.interest.lock();
-            let mut concerned = interest.take(&key);
+            let mut concerned = interest.take(&key, author);
             if changed.orphans_differ {
-                concerned.extend(interest.take(&Interest::orphans(namespace)));
+                concerned.extend(interest.take(&Interest::orphans(namespace), author));
             }
             concerned.extend(changed.owners.into_iter().flatten());
             concerned.dedup();

@@ -27,8 +27,12 @@ impl Interest {
         self.by_key.entry(key.clone()).or_default().push(instance);
     }
 
-    pub fn take(&mut self, key: &ResourceKey) -> Vec<Arc<str>> {
-        let instances = self.by_key.remove(key).unwrap_or_default();
+    /// Those to wake for a change. Its `author` is not woken, and so keeps its interest for the next.
+    pub fn take(&mut self, key: &ResourceKey, author: Option<&str>) -> Vec<Arc<str>> {
+        let mut instances = self.by_key.remove(key).unwrap_or_default();
+        if let Some(position) = instances.iter().position(|instance| Some(&**instance) == author) {
+            self.by_key.insert(key.clone(), vec![instances.swap_remove(position)]);
+        }
         for instance in &instances {
             if self.by_instance.get_mut(instance).is_some_and(|keys| keys.remove(key) && keys.is_empty()) {
                 self.by_instance.remove(instance);

@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
+use super::interest::Interest;
 use super::object::Glimpse;
 use super::table::{Changed, Lookup, Source, Table};
 use crate::api::RawObject;
@@ -79,6 +80,15 @@ fn a_new_list_is_believed_even_when_the_cluster_was_restored_from_a_backup() {
     assert_eq!(revision(&table), Some(40));
     table.begin_list();
     assert_eq!((table.end_list(60).len(), revision(&table)), (1, None));
+}
+
+#[test]
+fn whoever_writes_an_untracked_object_is_still_woken_by_its_next_change() {
+    let mut interest = Interest::default();
+    ["author", "other"].iter().for_each(|instance| interest.add(instance, &key()));
+    assert_eq!(interest.take(&key(), Some("author")), ["other".into()]);
+    assert_eq!(interest.take(&key(), None), ["author".into()]);
+    assert_eq!(interest.take(&key(), None), []);
 }
 
 proptest! {
