@@ -63,6 +63,7 @@ impl Sync<'_> {
                 Step::Clear(hooks) => self.delete_hooks(hooks).await?,
                 Step::Run(batches) => {
                     for batch in batches {
+                        self.await_confirmation(batch)?;
                         self.run_batch(batch).await?;
                     }
                 }
@@ -138,15 +139,21 @@ impl Sync<'_> {
         Ok(())
     }
 
-    async fn begin(&mut self, wave: &[usize], draft: &mut Draft) -> Result<(), Halt> {
+    /// Asked again before the writes, since a later pass may find a prune where the wave began with a spared object.
+    fn await_confirmation(&self, positions: &[usize]) -> Result<(), Halt> {
         let guarded = |&at: &usize| {
             let option = effective(self.items[at].object(), &self.request.sync_options, "Prune");
             self.tasks[at].action == Action::Prune && self.tasks[at].changes && option == Some("confirm")
         };
-        let guarded: Vec<_> = wave.iter().copied().filter(guarded).collect();
+        let guarded: Vec<_> = positions.iter().copied().filter(guarded).collect();
         if !guarded.is_empty() && !tasks::is_confirmed(&self.target.app, self.state.started_at.as_deref()) {
             return Err(Halt::waiting(results::waiting_for("pruning confirmation of", &self.at(&guarded)), None));
         }
+        Ok(())
+    }
+
+    async fn begin(&mut self, wave: &[usize], draft: &mut Draft) -> Result<(), Halt> {
+        self.await_confirmation(wave)?;
         for &position in wave {
             let task = &mut self.tasks[position];
             let found = task.live.as_ref().filter(|_| task.runs_once()).map(|live| live.uid.clone());

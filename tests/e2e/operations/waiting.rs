@@ -76,3 +76,24 @@ fn a_sync_asks_the_server_again_before_it_fails_for_a_kind_that_was_just_missing
     m.ends("Succeeded");
     assert!(lookups.load(Ordering::Relaxed) > 1);
 }
+
+#[test]
+fn an_object_that_was_spared_when_its_wave_began_is_not_pruned_without_its_confirmation() {
+    let (guarded, slow) = (with_options("Prune=confirm", plain("guarded")), hook("Sync", plain("hook")));
+    let m = Manual::new(&[guarded.clone(), slow.clone()]);
+    let t = &m.t;
+    m.sync(&[]);
+    let finalizers = |all| t.hub.patch("ConfigMap", &t.target, "hook", json!({"metadata": {"finalizers": all}}));
+    finalizers(json!(["example.com/slow"]));
+    let heir = Repo::with(&[("app/all.yaml", &yaml(&[guarded]))]);
+    t.apply(&merged(t.application("heir", &heir, "app"), json!({"spec": {"syncPolicy": null}})));
+    t.reports("Application", "heir", "SharedResourceWarning", "guarded");
+    m.commit(&[slow]);
+    m.begin(&[]);
+    m.says("deletion of hook");
+    t.kill();
+    t.delete("Application", "heir");
+    finalizers(Value::Null);
+    t.restart(&[]);
+    m.says("waiting for pruning confirmation of /ConfigMap/guarded");
+}
