@@ -6,7 +6,7 @@ use appset_sync::merge::{self, FIELD_MANAGER, LAST_APPLIED, PatchType};
 use appset_sync::{ResourceKey, object};
 use serde_json::Value;
 
-use super::check::is_premature;
+use super::check::{is_premature, lacks_room};
 use super::method::{Method, Verb};
 use super::ownership;
 use super::writer::{Mode, TRIES, WriteError, Writer};
@@ -199,6 +199,5 @@ impl Request<'_> {
 
 /// Whether a creation failed only on what the object that it replaces still holds: its name, address or quota.
 fn is_about_predecessor(error: &ApiError) -> bool {
-    let message = error.to_string();
-    error.is_already_exists() || ["already allocated", "exceeded quota"].iter().any(|words| message.contains(words))
+    error.is_already_exists() || lacks_room(error)
 }

@@ -37,6 +37,12 @@ pub(super) fn is_premature(error: &ApiError) -> bool {
     }
 }
 
+/// Whether a refusal is for an address or a share of a quota that another object holds.
+pub(super) fn lacks_room(error: &ApiError) -> bool {
+    let message = error.to_string();
+    ["already allocated", "exceeded quota"].iter().any(|words| message.contains(words))
+}
+
 impl Sync<'_> {
     /// Dry-runs these tasks, and fails those that the server refuses.
     pub(super) async fn check(&mut self, positions: &[usize]) -> Result<(), Halt> {
@@ -64,14 +70,17 @@ impl Sync<'_> {
                 }
             }
         }
-        match undecided.is_empty() {
-            true => Ok(()),
-            false => Err(Halt::waiting(results::waiting_for("the server to accept", &self.at(&undecided)), Some(SOON))),
-        }
+        self.await_acceptance(&undecided).map_or(Ok(()), Err)
     }
 
-    /// Whether a prune or a quota of this sync may not have taken effect yet.
-    fn is_making_room(&self) -> bool {
+    /// Asks again soon about these tasks, if there are any.
+    pub(super) fn await_acceptance(&self, positions: &[usize]) -> Option<Halt> {
+        let message = results::waiting_for("the server to accept", &self.at(positions));
+        (!positions.is_empty()).then(|| Halt::waiting(message, Some(SOON)))
+    }
+
+    /// Whether a deletion or a quota of this sync may not have taken effect yet.
+    pub(super) fn is_making_room(&self) -> bool {
         let lingers = self.tasks.iter().any(Task::is_going);
         self.memory.freed.is_some_and(|since| since.elapsed() < if lingers { LINGERING } else { USAGE_LAG })
     }

@@ -23,9 +23,9 @@ pub(super) struct Memory {
     pub wave_delay: Duration,
     /// When it last changed an object to which other controllers need time to react.
     pub stirred: Option<Instant>,
-    /// When it last pruned something or changed a quota, which may make room for a later object.
+    /// When it last deleted something or changed a quota, which may make room for a later object.
     pub freed: Option<Instant>,
-    /// How many pruned objects were still there at the last look.
+    /// How many deleted objects were still there at the last look.
     going: usize,
     /// When it last changed a CRD.
     pub defined: Option<Instant>,
@@ -44,9 +44,9 @@ impl Memory {
         kept.unwrap_or_else(|| Self { attempt, announced, wave_delay, ..Self::default() })
     }
 
-    /// A pruned object keeps its port or its share of a quota until a moment after it is gone.
-    pub fn note_prunes(&mut self, tasks: &[Task]) {
-        let going = tasks.iter().filter(|task| task.is_going()).count();
+    /// A deleted object keeps its port or its share of a quota until a moment after it is gone.
+    pub fn note_deletions(&mut self, tasks: &[Task]) {
+        let going = tasks.iter().filter(|task| task.is_terminating()).count();
         if std::mem::replace(&mut self.going, going) != going {
             self.freed = Some(Instant::now());
         }

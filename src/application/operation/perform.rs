@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use super::apply::{Applied, Change};
 use super::attempt::Halt;
+use super::check::lacks_room;
 use super::sync::Sync;
 use super::tasks::{self, Item};
 use super::writer::{Mode, WriteError, concurrently};
 use crate::api::Propagation;
-use crate::application::compare;
+use crate::application::{Target, compare};
 
 const MIGRATION_MANAGER: &str = "argocd.argoproj.io/client-side-apply-migration-manager";
 
@@ -21,7 +22,10 @@ impl Sync<'_> {
         for &position in hooks {
             let Some(live) = &self.items[position].live else { continue };
             match self.writer.delete_hook(live, self.propagation()).await {
-                Ok(left) => self.set_live(position, left),
+                Ok(left) => {
+                    self.memory.freed = Some(Instant::now());
+                    self.set_live(position, left);
+                }
                 Err(error) if error.is_outage() => return Err(Halt::Outage(error.to_string())),
                 Err(error) => self.refuse(position, "failed to delete resource: ", &error),
             }
@@ -31,8 +35,13 @@ impl Sync<'_> {
 
     pub async fn run_batch(&mut self, batch: &[usize]) -> Result<(), Halt> {
         let answers = concurrently(batch.iter().map(|&position| self.write(position, Mode::Real)).collect()).await;
-        let (mut lingering, mut outage) = (Vec::new(), None);
+        let (mut lingering, mut crowded, mut outage) = (Vec::new(), Vec::new(), None);
         for (&position, answer) in batch.iter().zip(answers) {
+            if matches!(&answer, Err(WriteError::Api(error)) if lacks_room(error)) && self.may_get_room(position).await
+            {
+                crowded.push(position);
+                continue;
+            }
             let (subject, task) = (self.subject(position), &mut self.tasks[position]);
             let live = match answer {
                 // The task stays begun, as after a crash: the write may or may not have happened.
@@ -66,7 +75,16 @@ impl Sync<'_> {
             self.set_live(position, live);
         }
         let waiting = || (!lingering.is_empty()).then(|| self.wait(Awaited::Deletion, &lingering, None));
-        outage.or_else(waiting).map_or(Ok(()), Err)
+        outage.or_else(|| self.await_acceptance(&crowded)).or_else(waiting).map_or(Ok(()), Err)
+    }
+
+    /// Whether the room may be that of an object which this sync has just deleted, such as the task's predecessor.
+    async fn may_get_room(&mut self, position: usize) -> bool {
+        let (Target { cluster, instance, .. }, task) = (self.target, &self.tasks[position]);
+        if task.live.is_some() && matches!(cluster.get(instance, &task.key, "").await, Ok(None)) {
+            self.memory.freed = Some(Instant::now());
+        }
+        self.is_making_room()
     }
 
     /// Carries out one task. There is nothing to return if its object is gone, or was left alone.

@@ -54,7 +54,7 @@ impl Sync<'_> {
         let mut message = results::NONE_LEFT;
         loop {
             self.observe().await?;
-            self.memory.note_prunes(&self.tasks);
+            self.memory.note_deletions(&self.tasks);
             let step = plan::next(&self.tasks);
             match &step {
                 Step::Release(hooks) => self.release(hooks, draft).await?,

@@ -97,3 +97,28 @@ fn an_object_that_was_spared_when_its_wave_began_is_not_pruned_without_its_confi
     t.restart(&[]);
     m.says("waiting for pruning confirmation of /ConfigMap/guarded");
 }
+
+#[test]
+fn an_object_that_is_made_again_waits_for_the_quota_of_its_predecessor() {
+    let m = Manual::new(&[with_options("Force=true,Replace=true", plain("one"))]);
+    let t = &m.t;
+    m.sync(&[]);
+    // No quota controller runs here, so the test says when the usage falls.
+    let hard = json!({"count/configmaps": "1"});
+    t.hub.apply(&t.target, &object("v1", "ResourceQuota", "full", json!({"spec": {"hard": hard}})));
+    let used = |count: &str| {
+        let status = json!({"status": {"hard": hard, "used": {"count/configmaps": count}}});
+        t.hub.patch("ResourceQuota", &t.target, "full/status", status)
+    };
+    used("1");
+    let probe = format!("{}?dryRun=All", t.hub.path("ConfigMap", &t.target, "").unwrap());
+    until("the quota is in force", || {
+        let answer = t.hub.call("POST", &probe, "application/json", &plain("probe"));
+        answer.is_err_and(|refused| refused.message.contains("exceeded quota"))
+    });
+    m.begin(&[]);
+    m.says("waiting for the server to accept /ConfigMap/one");
+    used("0");
+    m.ends("Succeeded");
+    assert_eq!(present(t, "ConfigMap"), ["one"]);
+}

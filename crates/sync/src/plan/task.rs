@@ -158,7 +158,8 @@ impl Task {
         matches!(self.state, State::Succeeded | State::Failed)
     }
 
-    pub(super) fn is_terminating(&self) -> bool {
+    /// Whether its object is being deleted.
+    pub fn is_terminating(&self) -> bool {
         self.live.as_ref().is_some_and(|live| live.terminating)
     }
 
