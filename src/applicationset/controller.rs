@@ -114,7 +114,7 @@ impl Workers {
             mailbox.post(Need::Recheck);
         }
         // Another set may be waiting for the name.
-        if before.is_some() && before != after {
+        if change.new.is_none() || before.is_some() && before != after {
             self.all().for_each(|mailbox| mailbox.post_if_troubled(Need::Recheck));
         }
     }

@@ -29,7 +29,7 @@ pub(super) struct Mailbox {
     bell: Notify,
     /// What the rows depend on. Unknown while they are being rendered, so that no change is missed then.
     reads: Mutex<Option<Reads>>,
-    /// Whether the last pass had an error, which a change to anything might cure.
+    /// Whether the last pass had an error or waited for a name, which a change to anything might cure.
     troubled: AtomicBool,
 }
 

@@ -123,10 +123,15 @@ impl Worker {
                 }
             };
             crate::server::metrics::set_pass(&self.raw.name, started.elapsed());
-            self.mailbox.set_troubled(!failures.is_empty());
+            self.mailbox.set_troubled(!failures.is_empty() || self.awaits_a_name());
             self.back_off(failures.iter().any(Failure::may_pass));
             calm = Instant::now() + self.pace(Duration::from_millis(25), Duration::from_micros(200));
         }
+    }
+
+    /// Whether an Application that is not this set's, such as one of a former set of this name, has yet to go.
+    fn awaits_a_name(&self) -> bool {
+        self.children.values().any(|child| child.raw.deleting && child.raw.controller.as_ref() != Some(&self.raw.uid))
     }
 
     /// A delay that grows with the set, so that the share of time spent on a flood of changes does not.

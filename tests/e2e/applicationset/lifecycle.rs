@@ -157,3 +157,23 @@ fn a_field_that_an_old_crd_drops_is_named_and_written_once() {
         1
     );
 }
+
+#[test]
+fn a_set_that_is_made_again_creates_an_application_as_soon_as_its_namesake_has_gone() {
+    let t = Bed::start(&[SETS_ONLY, NO_POLLING]);
+    let set = with_template(
+        idle_set("shop", list_of(&["a"]), "main"),
+        json!({"metadata": {"finalizers": ["example.com/slow"]}}),
+    );
+    t.apply(&set);
+    until_eq(|| t.apps(), ["a"]);
+    t.delete("ApplicationSet", "shop");
+    until("only its Application is left", || {
+        t.set("shop").is_null() && !t.app("a")["metadata"]["deletionTimestamp"].is_null()
+    });
+    let successor = t.apply(&set)["metadata"]["uid"].clone();
+    is_up_to_date(&t, "shop");
+    t.rests();
+    t.patch("Application", "a", json!({"metadata": {"finalizers": null}}));
+    until_eq(|| t.app("a")["metadata"]["ownerReferences"][0]["uid"].clone(), successor);
+}
