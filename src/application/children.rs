@@ -15,6 +15,21 @@ pub(super) fn parent(hub: &Hub, settings: &Settings, child: &RawObject) -> Optio
     hub.applications.get(&hub.application_of(&settings.tracking.owner(&child.value())?))
 }
 
+/// Whether a kind is that of Applications or of sets.
+pub(super) fn is_child(group: &str, kind: &str) -> bool {
+    group == names::GROUP && matches!(kind, "Application" | "ApplicationSet")
+}
+
+/// Whether a parent's sync is about to create an Application, which may be the successor of one that it has pruned.
+pub(super) fn is_making_one(hub: &Hub, parent: &RawObject) -> bool {
+    let status = parent.decode::<Application>().unwrap_or_default().status;
+    let results = status.running_operation().and_then(|state| state.sync_result.as_ref());
+    results.into_iter().flat_map(|result| &result.resources).any(|entry| {
+        (&*entry.group, &*entry.kind, entry.hook_phase) == (names::GROUP, "Application", None)
+            && hub.applications.get(&ObjectName::new(&entry.namespace, &entry.name)).is_none()
+    })
+}
+
 /// The Applications that a resource stands for: itself, or those of its set.
 fn applications(hub: &Hub, resource: &ResourceStatus) -> Vec<Arc<RawObject>> {
     let name = || ObjectName::new(&resource.namespace, &resource.name);

@@ -82,6 +82,8 @@ pub(super) struct Memo {
     pub new_rules: bool,
     /// Since when its repository or cluster has been failing.
     pub failing_since: Option<Instant>,
+    /// When a pass first found it being deleted.
+    pub deleting_since: Option<Instant>,
     /// Passes in a row that ended in an error.
     pub failures: u32,
 }

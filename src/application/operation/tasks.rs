@@ -124,7 +124,8 @@ pub(super) async fn build(
         }
     }
 
-    plan::order(&mut tasks, |task| effective(objects[task.object].0.object(), options, "PruneLast") == Some("true"));
+    let prune_last = |task: &Task| effective(objects[task.object].0.object(), options, "PruneLast") == Some("true");
+    plan::order(&mut tasks, prune_last, |task| children::is_child(&task.key.group, &task.key.kind));
     let stored = state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default();
     let results = Results::new(stored, tasks.iter().map(|task| &task.key));
     let out_of_sync_only = listed(options, "ApplyOutOfSyncOnly") == Some("true");

@@ -44,6 +44,7 @@ pub(super) async fn run(
     let outcome = if object.deleting {
         Box::pin(pass.remove(object.clone(), app)).await
     } else {
+        pass.memo.deleting_since = None;
         match Target::new(context, object.clone(), app) {
             Ok(target) => pass.reconcile(target).await,
             Err(error) => Box::pin(pass.refuse(object.clone(), &error)).await,

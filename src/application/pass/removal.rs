@@ -1,7 +1,7 @@
 //! The pass over an Application that is being deleted: what must come first, then the cascade.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use appset_crds::{Application, SyncStatusCode};
 use jiff::SignedDuration;
@@ -15,6 +15,8 @@ use crate::guard;
 
 /// One change deletes and creates Applications one by one. This is the time for the rest of it to arrive.
 const REST_OF_THE_CHANGE: Duration = Duration::from_secs(3);
+/// How long a parent may take over the wave in which it has pruned a child.
+const SLOW_PARENT: Duration = Duration::from_secs(180);
 /// An Application that was created this close to another's deletion may be that one under a new name.
 const SAME_CHANGE: SignedDuration = SignedDuration::from_secs(30);
 const SUCCESSOR_RECHECK: Duration = Duration::from_secs(3);
@@ -26,7 +28,7 @@ impl Pass<'_> {
         controller.claims.withdraw(&object.name);
 
         // Asked first: a successor's first pass that ended between the two questions would be missed by both.
-        let rest = self.rest_of_the_change(&object, &app);
+        let rest = self.rest_of_the_change(&object);
         let obstacle = self.dependents_going_first(&object.name).or_else(|| self.unknown_successor(&object, &app));
         let blocked = obstacle.is_some();
         draft.set_condition(WAITING_FOR_DEPENDENCIES, obstacle);
@@ -42,15 +44,18 @@ impl Pass<'_> {
     }
 
     /// How long to wait until it is known what else the change that deleted this Application does.
-    fn rest_of_the_change(&self, object: &RawObject, app: &Application) -> Option<Duration> {
+    fn rest_of_the_change(&mut self, object: &RawObject) -> Option<Duration> {
         let Controller { context, claims, dependencies, .. } = self.controller;
         // A parent prunes a renamed child before it creates the successor.
-        let parent = children::parent(&context.hub, &context.settings.current(), object);
-        let has_relatives = parent.is_some_and(|parent| !parent.deleting)
-            || dependencies.lock().needed_by(&object.name).next().is_some();
-        let age = app.metadata.deletion_timestamp.as_deref().and_then(api::age).unwrap_or(REST_OF_THE_CHANGE);
+        let parent = children::parent(&context.hub, &context.settings.current(), object).filter(|it| !it.deleting);
+        let has_relatives = parent.is_some() || dependencies.lock().needed_by(&object.name).next().is_some();
+        // Not by its deletionTimestamp, which is in whole seconds of another clock.
+        let age = self.memo.deleting_since.get_or_insert_with(Instant::now).elapsed();
         if has_relatives && age < REST_OF_THE_CHANGE {
             return Some(REST_OF_THE_CHANGE - age);
+        }
+        if age < SLOW_PARENT && parent.is_some_and(|parent| children::is_making_one(&context.hub, &parent)) {
+            return Some(RECHECK);
         }
         self.memo.server.as_ref().filter(|server| !claims.are_known(server, &object.name)).map(|_| RECHECK)
     }

@@ -1,6 +1,11 @@
 //! Applications that deploy Applications.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::faults::front::{Fault, Front};
 use crate::harness::*;
+use crate::operations::{in_wave, plain, uid};
 
 /// An Application that cascades, and whose folder holds other Applications if it is a `parent`.
 fn node(t: &Bed, repo: &Repo, name: &str, path: &str, parent: bool) -> Value {
@@ -93,4 +98,41 @@ fn a_parents_prune_of_a_set_counts_the_sets_applications() {
     assert_eq!(t.apps().len(), 4);
     t.patch("Application", "root", json!({"metadata": {"annotations": {"appset.rs/max-deletions": "100%"}}}));
     until_eq(|| t.apps(), ["root"]);
+}
+
+#[test]
+fn children_in_waves_keep_their_workloads_through_a_rename_by_a_parent_that_is_slow_to_create() {
+    let (t, throttled) = (Bed::new(), Arc::new(AtomicBool::new(false)));
+    let (front, is_throttled) = (Front::of(&t), throttled.clone());
+    front.set(move |request| {
+        let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
+        let creates = request.method() == "POST" && path.ends_with("/applications") && !query.contains("dryRun");
+        (creates && is_throttled.load(Ordering::Relaxed)).then_some(Fault::Refuse(503))
+    });
+    front.stand_in_for_hub(&t);
+    t.restart(&["--sync-wave-delay=0"]);
+    let repo = Repo::with(&[("a/all.yaml", &yaml(&[plain("a")])), ("b/all.yaml", &yaml(&[plain("b")]))]);
+    let publish = |names: [&str; 2]| {
+        let children =
+            [in_wave(0, node(&t, &repo, names[0], "a", false)), in_wave(1, node(&t, &repo, names[1], "b", false))];
+        repo.commit(&[("root/all.yaml", &yaml(&children))]);
+    };
+    let settled = |names: [&str; 2]| {
+        until_eq(|| t.apps(), [names[0], names[1], "root"]);
+        names.iter().for_each(|name| drop(t.synced(name)));
+        ["a", "b"].map(|name| uid(&t, "ConfigMap", name))
+    };
+    publish(["a1", "b1"]);
+    t.apply(&node(&t, &repo, "root", "root", true));
+    let before = settled(["a1", "b1"]);
+    publish(["a2", "b2"]);
+    assert_eq!(settled(["a2", "b2"]), before);
+
+    throttled.store(true, Ordering::Relaxed);
+    publish(["a2", "b3"]);
+    until("the old one is pruned", || !t.app("b2")["metadata"]["deletionTimestamp"].is_null());
+    // For longer than a child waits in any case.
+    (0..3).for_each(|_| holds("it waits for its successor", || !t.app("b2").is_null()));
+    throttled.store(false, Ordering::Relaxed);
+    assert_eq!(settled(["a2", "b3"]), before);
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::task::{Phase, Task};
+use super::task::{Action, Phase, Task};
 
 /// Helm's order of installation, which Argo CD follows. Other kinds come after these.
 const KINDS: &str = "Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget \
@@ -11,8 +11,16 @@ const KINDS: &str = "Namespace NetworkPolicy ResourceQuota LimitRange PodSecurit
     HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService";
 
 /// Gives each task its final phase and wave, and sorts them. `prune_last` picks the prunes that wait for all else.
-pub fn order(tasks: &mut [Task], prune_last: impl Fn(&Task) -> bool) {
+///
+/// `deploys` picks objects that have objects of their own. A new one may be an old one renamed, and take those over,
+/// so none is pruned in a wave before the last new one is made.
+pub fn order(tasks: &mut [Task], prune_last: impl Fn(&Task) -> bool, deploys: impl Fn(&Task) -> bool) {
     mirror_prune_waves(tasks);
+    let is_new = |task: &&Task| task.action == Action::Apply && task.live.is_none() && deploys(task);
+    let last_made = tasks.iter().filter(is_new).map(|task| task.wave).fold(i64::MIN, i64::max);
+    for task in tasks.iter_mut().filter(|task| task.is_prune() && deploys(task)) {
+        task.wave = task.wave.max(last_made);
+    }
     let last = tasks.iter().filter(|task| task.phase == Phase::Sync).map(|task| task.wave).fold(0, i64::max);
     for task in tasks.iter_mut().filter(|task| task.is_prune() && prune_last(task)) {
         task.wave = last.saturating_add(1);

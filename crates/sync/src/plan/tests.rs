@@ -52,7 +52,7 @@ fn health(code: HealthCode) -> Option<Health> {
 /// The steps of a sync, one word and the names each. Objects named `refused` fail their dry run, `sick` ones turn
 /// Degraded, and Jobs take a while. The process dies, and loses what it had not stored, after each step in `kills`.
 fn play(mut tasks: Vec<Task>, kills: &[usize]) -> Vec<String> {
-    order(&mut tasks, |task| task.key.name == "last");
+    order(&mut tasks, |task| task.key.name == "last", |task| task.key.kind == "Parent");
     let states = |tasks: &[Task]| tasks.iter().map(|task| task.state.clone()).collect::<Vec<_>>();
     let (mut stored, mut log) = (states(&tasks), Vec::new());
     for turn in 0..200 {
@@ -155,6 +155,12 @@ fn an_object_that_vanishes_while_it_is_awaited_fails_the_sync() {
 fn prunes_go_in_the_reverse_of_their_waves_and_prune_last_goes_last() {
     let tasks = vec![prune("Secret/a", 1), prune("Secret/b", 2), prune("Secret/last", 2), apply("Secret/new", 1)];
     expect(tasks, "check b,new,a,last; run b; run new; wait b; run a; wait a; run last; done");
+}
+
+#[test]
+fn what_has_objects_of_its_own_is_not_pruned_in_a_wave_before_its_possible_successor() {
+    let tasks = vec![prune("Parent/a", 0), prune("Parent/b", 1), apply("Parent/c", 0), apply("Parent/d", 1)];
+    expect(tasks, "check c,a,b,d; run c; run a,b; run d; done");
 }
 
 #[test]
