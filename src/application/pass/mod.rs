@@ -87,7 +87,9 @@ impl Pass<'_> {
     async fn reconcile(&mut self, mut target: Target) -> Result<(), SaveError> {
         let former = self.memo.project.replace(target.project.clone());
         self.memo.new_rules |= former.is_none_or(|former| !Arc::ptr_eq(&former, &target.project)) && self.memo.met;
-        self.memo.met = true;
+        if !std::mem::replace(&mut self.memo.met, true) {
+            self.recall_claims(&target);
+        }
         target.hard = target.app.metadata.annotation(names::REFRESH) == Some("hard");
         let desired = Box::pin(self.desired(&target)).await;
         target.hard = false;

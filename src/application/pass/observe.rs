@@ -64,6 +64,16 @@ impl Pass<'_> {
         Desired { revisions: Vec::new(), rendered: Err(error), stale: false }
     }
 
+    /// Until a comparison succeeds, which may take long, an Application still wants what its status lists.
+    pub(super) fn recall_claims(&self, Target { name, app, cluster, project, .. }: &Target) {
+        if app.status.sync.compared_to.destination == app.spec.destination {
+            let listed = app.status.resources.iter().filter(|resource| !resource.requires_pruning).map(status::key);
+            let keys: Vec<_> =
+                listed.filter(|key| project.permit_resource(key, !key.namespace.is_empty(), cluster).is_ok()).collect();
+            self.controller.claims.set(name, &cluster.server, keys.iter());
+        }
+    }
+
     /// Whether a failure is young enough to keep quiet about, in an Application whose status is worth keeping.
     fn is_within(&mut self, grace: Duration, target: &Target) -> bool {
         let sync = &target.app.status.sync;

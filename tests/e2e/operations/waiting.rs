@@ -122,3 +122,18 @@ fn an_object_that_is_made_again_waits_for_the_quota_of_its_predecessor() {
     m.ends("Succeeded");
     assert_eq!(present(t, "ConfigMap"), ["one"]);
 }
+
+#[test]
+fn what_an_application_wants_is_spared_even_if_it_cannot_be_compared_after_a_restart() {
+    let m = Manual::new(&[plain("moved"), plain("one")]);
+    let t = &m.t;
+    m.sync(&[]);
+    let heir = Repo::with(&[("app/all.yaml", &yaml(&[plain("moved")]))]);
+    t.apply(&merged(t.application("heir", &heir, "app"), json!({"spec": {"syncPolicy": null}})));
+    t.reports("Application", "heir", "SharedResourceWarning", "moved");
+    heir.set(Service::Broken);
+    t.restart(&["--repo-error-grace-period-seconds=0"]);
+    m.commit(&[plain("one")]);
+    m.sync(&[]);
+    assert_eq!(m.result("moved", "status"), "PruneSkipped");
+}
