@@ -75,10 +75,14 @@ pub fn hold(
     }
     let present = resources.iter().map(|resource| applications(hub, resource).len()).sum();
     // The successors that a rename creates during a hold must not dilute it.
-    let held = status.conditions.iter().find(|condition| condition.r#type == guard::DELETIONS_HELD);
-    let total = held.and_then(|held| guard::total_in(&held.message)).map_or(present, |total| total.min(present));
+    let total = stored_hold(status).and_then(guard::total_in).map_or(present, |total| total.min(present));
     let doomed = doomed.iter().map(|(name, app)| (name.as_str(), app.uid.as_str()));
     Ok(Guard::new(&parent.annotations, default)?.check(doomed, total))
+}
+
+/// The message of the hold that a parent's status reports.
+pub(super) fn stored_hold(status: &ApplicationStatus) -> Option<&str> {
+    Some(&status.conditions.iter().find(|condition| condition.r#type == guard::DELETIONS_HELD)?.message)
 }
 
 /// Whether the deletion of this Application awaits approval, on its set or on a parent.
@@ -88,7 +92,7 @@ pub(super) fn is_held(hub: &Hub, settings: &Settings, object: &RawObject, metada
         let parent = parent(hub, settings, child);
         let Some(parent) = parent.filter(|parent| parent.json().contains(guard::DELETIONS_HELD)) else { return false };
         let status = parent.decode::<Application>().unwrap_or_default().status;
-        status.conditions.iter().any(|condition| condition.r#type == guard::DELETIONS_HELD)
+        stored_hold(&status).is_some()
             && doomed(hub, &parent.name, &status.resources).iter().any(|(_, doomed)| doomed.uid == object.uid)
     };
     metadata.annotations.contains_key(names::DELETION_HELD) || held_by_parent(set.as_deref().unwrap_or(object))

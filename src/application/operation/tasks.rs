@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use appset_crds::{
-    Application, ApplicationStatus, OperationState, ResourceStatus, SyncOperation, SyncStatusCode, names,
+    Application, ApplicationStatus, OperationState, ResourceStatus, ResultCode, SyncOperation, SyncStatusCode, names,
 };
 use appset_sync::ResourceKey;
 use appset_sync::hook;
@@ -59,8 +59,12 @@ pub(super) async fn build(
 ) -> Result<(Vec<Task>, Vec<Item>, Results), cluster::Error> {
     let Surroundings { context, target, claims, max_deletions } = surroundings;
     let options = &request.sync_options;
+    let stored = state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default();
     let has_children = comparison.resources.iter().any(|r| r.requires_pruning && r.key.group == names::GROUP);
-    let guarded = has_children && state.operation.initiated_by.automated;
+    // What is left after the first wave is no longer the list that was approved.
+    let under_way =
+        stored.iter().any(|r| r.status == Some(ResultCode::Pruned) && children::is_child(&r.group, &r.kind));
+    let guarded = has_children && state.operation.initiated_by.automated && !under_way;
     let held = || children::hold(&context.hub, &target.app.metadata, status, &comparison.statuses(), max_deletions);
     let prune = request.prune && (!guarded || matches!(held(), Ok(None)));
 
@@ -126,7 +130,6 @@ pub(super) async fn build(
 
     let prune_last = |task: &Task| effective(objects[task.object].0.object(), options, "PruneLast") == Some("true");
     plan::order(&mut tasks, prune_last, |task| children::is_child(&task.key.group, &task.key.kind));
-    let stored = state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default();
     let results = Results::new(stored, tasks.iter().map(|task| &task.key));
     let out_of_sync_only = listed(options, "ApplyOutOfSyncOnly") == Some("true");
     tasks.retain_mut(|task| {

@@ -14,6 +14,7 @@ use super::controller::{Controller, Memo};
 use super::operation::{self, Progress};
 use super::{Draft, SaveError, Target, TargetError, status};
 use crate::api::{self, RawObject};
+use crate::guard::DELETIONS_HELD;
 
 /// How soon to look again at something that sends no event and is about to change.
 const RECHECK: Duration = Duration::from_millis(250);
@@ -141,7 +142,7 @@ impl Pass<'_> {
             operation::fail(&self.controller.context, &app, &mut draft, &error.to_string()).await;
         }
         (self.memo.project, self.memo.met) = (None, true);
-        draft.set_conditions(|_| true, [ApplicationCondition::new(kind, error.to_string())]);
+        draft.set_conditions(|kind| kind != DELETIONS_HELD, [ApplicationCondition::new(kind, error.to_string())]);
         status::set_sync(&mut draft.status, &app.spec, SyncStatusCode::Unknown, &[]);
         status::set_health(&mut draft.status, HealthStatusCode::Unknown);
         status::doubt(&mut draft.status.resources);

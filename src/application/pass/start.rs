@@ -19,13 +19,12 @@ use crate::source::Revision;
 /// The type of the condition that says that a sync window holds an automatic sync.
 pub(super) const WAITING_FOR_SYNC_WINDOW: &str = "WaitingForSyncWindow";
 
-/// The conditions that this step owns.
+/// Why no automatic sync starts.
 #[derive(Default)]
 struct Reasons(Vec<ApplicationCondition>);
 
 impl Reasons {
-    const KINDS: [&str; 4] =
-        [ApplicationCondition::SYNC_ERROR, DELETIONS_HELD, WAITING_FOR_DEPENDENCIES, WAITING_FOR_SYNC_WINDOW];
+    const KINDS: [&str; 3] = [ApplicationCondition::SYNC_ERROR, WAITING_FOR_DEPENDENCIES, WAITING_FOR_SYNC_WINDOW];
 
     fn add(&mut self, kind: &str, message: impl ToString) {
         self.0.push(ApplicationCondition::new(kind, message.to_string()));
@@ -41,19 +40,24 @@ impl Pass<'_> {
         draft: &mut Draft,
         compared: bool,
     ) -> bool {
-        let mut reasons = Reasons::default();
-        let starts = match &draft.operation {
+        let prunes = match &draft.operation {
             Some(asked) if !asked.initiated_by.automated => return true,
-            // A rolling sync asked for it, which is automatic too.
-            Some(_) => {
-                self.prune_is_held(target, draft, &mut reasons);
-                self.dependencies_are_met(target, draft, &mut reasons)
-            }
+            Some(asked) => asked.sync.as_ref().is_some_and(|sync| sync.prune),
             None if !compared => return false,
-            None => {
-                draft.operation = self.automatic(target, desired, draft, &mut reasons).await;
-                draft.operation.is_some()
-            }
+            None => target.app.spec.automated().is_some_and(|automated| automated.prune == Some(true)),
+        };
+        let mut reasons = Reasons::default();
+        // A hold lasts even while nothing would prune, since only it knows how many children there were.
+        let was_held = children::stored_hold(&draft.status).is_some();
+        let held =
+            if compared && (prunes || was_held) { self.review_hold(target, draft, &mut reasons) } else { was_held };
+        let prune_held = prunes && held;
+        let starts = if draft.operation.is_some() {
+            // A rolling sync asked for it, which is automatic too. It would not ask again after an approval.
+            self.dependencies_are_met(target, draft, &mut reasons) && !prune_held
+        } else {
+            draft.operation = self.automatic(target, desired, draft, prune_held, &mut reasons).await;
+            draft.operation.is_some()
         };
         draft.set_conditions(|kind| Reasons::KINDS.contains(&kind), reasons.0);
         starts
@@ -64,13 +68,14 @@ impl Pass<'_> {
         target: &Target,
         desired: &Desired,
         draft: &Draft,
+        prune_held: bool,
         why: &mut Reasons,
     ) -> Option<Operation> {
         let (controller, app) = (self.controller, &target.app);
         let prunes = app.spec.automated()?.prune == Some(true);
         let last = draft.status.operation_state.as_ref();
         let facts = Facts {
-            prune_held: prunes && self.prune_is_held(target, draft, why),
+            prune_held,
             same_manifests: self.renders_as_last_synced(target, desired, draft).await,
             new_rules: self.memo.new_rules,
             since_last_sync: last.and_then(|last| api::age(last.finished_at.as_deref()?)).unwrap_or_default(),
@@ -106,16 +111,19 @@ impl Pass<'_> {
         Some(operation)
     }
 
-    fn prune_is_held(&self, target: &Target, draft: &Draft, why: &mut Reasons) -> bool {
+    /// Asks the guard, and notes its answer in the draft. True if prunes must wait.
+    fn review_hold(&self, target: &Target, draft: &mut Draft, why: &mut Reasons) -> bool {
         let (hub, limit) = (&self.controller.context.hub, self.controller.max_deletions);
         match children::hold(hub, &target.app.metadata, &draft.status, &draft.status.resources, limit) {
-            Ok(None) => return false,
-            Ok(Some(hold)) => why.add(DELETIONS_HELD, hold),
+            Ok(hold) => {
+                draft.set_condition(DELETIONS_HELD, hold.as_ref().map(ToString::to_string));
+                hold.is_some()
+            }
             Err(error) => {
-                why.add(ApplicationCondition::SYNC_ERROR, format!("annotation {}: {error}", names::MAX_DELETIONS))
+                why.add(ApplicationCondition::SYNC_ERROR, format!("annotation {}: {error}", names::MAX_DELETIONS));
+                true
             }
         }
-        true
     }
 
     async fn unprunable(&self, target: &Target, draft: &Draft) -> HashSet<ResourceKey> {

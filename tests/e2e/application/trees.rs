@@ -73,6 +73,16 @@ fn a_parents_mass_rename_is_held_until_approved_and_costs_no_workload() {
     assert!(message.contains("old-a, old-b, old-c"), "{message}");
     assert_eq!(t.apps().len(), 7);
 
+    // Neither a typo in the settings nor a pause of the automatic sync lets the successors dilute the count.
+    t.settings(json!({"resource.exclusions": "["}));
+    t.reports("Application", "root", "ComparisonError", "resource.exclusions");
+    let automated = |on| json!({"spec": {"syncPolicy": {"automated": {"enabled": on}}}});
+    t.patch("Application", "root", automated(false));
+    t.settings(json!({}));
+    until_eq(|| t.app("root")["status"]["sync"]["status"].clone(), "OutOfSync");
+    t.patch("Application", "root", automated(true));
+    holds("the prune is held", || condition(&t.app("root"), "DeletionsHeld") == Some(message.clone()));
+
     t.appset(&["approve", "root", "--yes"]).ok();
     until_eq(|| t.apps(), ["new-a", "new-b", "new-c", "root"]);
     assert_eq!(condition(&t.synced("root"), "DeletionsHeld"), None);
@@ -135,4 +145,45 @@ fn children_in_waves_keep_their_workloads_through_a_rename_by_a_parent_that_is_s
     (0..3).for_each(|_| holds("it waits for its successor", || !t.app("b2").is_null()));
     throttled.store(false, Ordering::Relaxed);
     assert_eq!(settled(["a2", "b3"]), before);
+}
+
+/// A parent of Applications that deploy nothing, each with its wave.
+fn publish_idle(t: &Bed, repo: &Repo, path: &str, children: &[(&str, i32)]) {
+    let idle = |(name, wave): &(&str, i32)| {
+        in_wave(*wave, merged(t.application(name, repo, "leaf"), json!({"spec": {"syncPolicy": null}})))
+    };
+    let objects: Vec<_> = children.iter().map(idle).chain([plain(path)]).collect();
+    repo.commit(&[("leaf/all.yaml", ""), (&format!("{path}/all.yaml"), &yaml(&objects))]);
+}
+
+#[test]
+fn one_approval_covers_a_prune_of_several_waves() {
+    let t = Bed::start(&["--sync-wave-delay=0"]);
+    let repo = Repo::with(&[("README.md", "")]);
+    publish_idle(&t, &repo, "root", &[("a", 0), ("b", 0), ("c", 0), ("d", 1)]);
+    let no_self_heal = json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}});
+    t.apply(&merged(node(&t, &repo, "root", "root", true), no_self_heal));
+    t.synced("root");
+    publish_idle(&t, &repo, "root", &[]);
+    t.reports("Application", "root", "DeletionsHeld", "4 of 4");
+    t.appset(&["approve", "root", "--yes"]).ok();
+    until_eq(|| t.apps(), ["root"]);
+}
+
+#[test]
+fn a_rolling_sync_whose_prune_is_held_waits_for_the_approval() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("README.md", "")]);
+    publish_idle(&t, &repo, "root", &[("a", 0), ("b", 0), ("c", 0)]);
+    let rolling = json!({"spec": {"strategy": {"type": "RollingSync", "rollingSync": {"steps": [{}]}}}});
+    t.apply(&merged(
+        application_set("top", &[list_of(&["root"])], &node(&t, &repo, "{{name}}", "root", true)),
+        rolling,
+    ));
+    t.synced("root");
+    publish_idle(&t, &repo, "root", &[]);
+    t.reports("Application", "root", "DeletionsHeld", "3 of 3");
+    t.rests();
+    t.appset(&["approve", "root", "--yes"]).ok();
+    until_eq(|| t.apps(), ["root"]);
 }
