@@ -67,6 +67,15 @@ impl Limit {
     }
 }
 
+/// How many Applications would be deleted, and how many there are.
+#[derive(Clone, Copy, Debug)]
+pub struct Tally {
+    /// Those that would go.
+    pub doomed: usize,
+    /// All of them.
+    pub total: usize,
+}
+
 /// The guard of one set or parent Application.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Guard {
@@ -81,6 +90,14 @@ impl Guard {
             limit: annotations.get(MAX_DELETIONS).map_or(Ok(default), |limit| limit.parse())?,
             approved: annotations.get(APPROVE_DELETIONS).map(|digest| digest.trim().to_owned()),
         })
+    }
+
+    /// What a parent's prune is a share of: its whole `tree`, unless that would hide the loss of most of its `children`.
+    pub fn total(&self, children: Tally, tree: Tally) -> usize {
+        match self.limit.allows(children.doomed, children.total) {
+            true => tree.total,
+            false => children.total + tree.doomed.saturating_sub(children.doomed),
+        }
     }
 
     /// Judges the deletion of `doomed`, given as (name, UID), out of `total` Applications.
@@ -199,6 +216,13 @@ mod tests {
         assert_eq!(approved.check(shown.into_iter().rev(), 4), None);
         assert!(approved.check(shown.into_iter().chain([("d", "4")]), 4).is_some());
         assert!(approved.check([("a", "made-again"), ("b", "2"), ("c", "3")], 4).is_some());
+    }
+
+    #[test]
+    fn a_large_subtree_that_stays_does_not_dilute_the_loss_of_a_parents_own_children() {
+        let tally = |doomed, total| Tally { doomed, total };
+        assert_eq!(Guard::default().total(tally(5, 6), tally(5, 106)), 6);
+        assert_eq!(Guard::default().total(tally(1, 10), tally(21, 210)), 210);
     }
 
     #[test]

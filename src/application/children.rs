@@ -1,12 +1,13 @@
 //! Parents and their children: who deployed whom, and the deletion guard over a parent's prune.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use appset_crds::{Application, ApplicationStatus, Metadata, ResourceStatus, names};
-use appset_sync::options;
+use appset_sync::{object, options};
 
 use crate::api::{ObjectName, RawObject};
-use crate::guard::{self, Guard, Hold, InvalidLimit, Limit};
+use crate::guard::{self, Guard, Hold, InvalidLimit, Limit, Tally};
 use crate::hub::Hub;
 use crate::settings::Settings;
 
@@ -44,18 +45,44 @@ fn applications(hub: &Hub, resource: &ResourceStatus) -> Vec<Arc<RawObject>> {
     found
 }
 
-fn is_protected(hub: &Hub, resource: &ResourceStatus) -> bool {
-    let store = if resource.kind == "Application" { &hub.applications } else { &hub.sets };
+/// The Applications that go when a resource is deleted, unless its sync option of this name forbids that.
+fn casualties(hub: &Hub, resource: &ResourceStatus, option: &str) -> Vec<Arc<RawObject>> {
+    let is_set = resource.kind == "ApplicationSet";
+    let store = if is_set { &hub.sets } else { &hub.applications };
     let object = store.get(&ObjectName::new(&resource.namespace, &resource.name));
-    object.is_some_and(|object| options::annotated(&object.value(), "Prune") == Some("false"))
+    let mut found = applications(hub, resource);
+    if object.is_some_and(|object| options::annotated(&object.value(), option) == Some("false")) {
+        found.clear();
+    }
+    // A set whose policy deletes nothing gives its Applications a second owner, so that they outlive it.
+    found.retain(|app| !is_set || object::items(&app.value()["metadata"]["ownerReferences"]).len() < 2);
+    found
+}
+
+/// These Applications and, to any depth, those that their cascades would delete.
+fn with_descendants(hub: &Hub, mut unvisited: Vec<Arc<RawObject>>) -> Vec<Arc<RawObject>> {
+    let mut found = BTreeMap::new();
+    while let Some(next) = unvisited.pop() {
+        let is_parent =
+            next.json().contains(names::RESOURCES_FINALIZER) && next.json().contains(r#""group":"argoproj.io""#);
+        if found.insert(next.name.clone(), next.clone()).is_none() && is_parent {
+            let resources = next.decode::<Application>().unwrap_or_default().status.resources;
+            unvisited.extend(resources.iter().flat_map(|resource| casualties(hub, resource, "Delete")));
+        }
+    }
+    found.into_values().collect()
+}
+
+fn pruned(hub: &Hub, resources: &[ResourceStatus]) -> Vec<Arc<RawObject>> {
+    let pruned = resources.iter().filter(|resource| resource.requires_pruning && resource.group == names::GROUP);
+    pruned.flat_map(|resource| casualties(hub, resource, "Prune")).collect()
 }
 
 /// The Applications that a prune of a parent's `resources` would delete, each under the name that a hold gives it.
 pub fn doomed(hub: &Hub, parent: &ObjectName, resources: &[ResourceStatus]) -> Vec<(String, Arc<RawObject>)> {
-    let pruned = resources.iter().filter(|r| r.requires_pruning && r.group == names::GROUP && !is_protected(hub, r));
     let shown =
         |name: &ObjectName| if name.namespace == parent.namespace { name.name.clone() } else { name.to_string() };
-    let doomed = pruned.flat_map(|resource| applications(hub, resource)).map(|app| (shown(&app.name), app));
+    let doomed = with_descendants(hub, pruned(hub, resources)).into_iter().map(|app| (shown(&app.name), app));
     let mut doomed: Vec<_> = doomed.collect();
     doomed.sort_by(|a, b| a.0.cmp(&b.0));
     doomed
@@ -73,11 +100,14 @@ pub fn hold(
     if doomed.is_empty() {
         return Ok(None);
     }
-    let present = resources.iter().map(|resource| applications(hub, resource).len()).sum();
+    let guard = Guard::new(&parent.annotations, default)?;
+    let children: Vec<_> = resources.iter().flat_map(|resource| applications(hub, resource)).collect();
+    let direct = Tally { doomed: pruned(hub, resources).len(), total: children.len() };
+    let present = guard.total(direct, Tally { doomed: doomed.len(), total: with_descendants(hub, children).len() });
     // The successors that a rename creates during a hold must not dilute it.
     let total = stored_hold(status).and_then(guard::total_in).map_or(present, |total| total.min(present));
     let doomed = doomed.iter().map(|(name, app)| (name.as_str(), app.uid.as_str()));
-    Ok(Guard::new(&parent.annotations, default)?.check(doomed, total))
+    Ok(guard.check(doomed, total))
 }
 
 /// The message of the hold that a parent's status reports.

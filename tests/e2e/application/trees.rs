@@ -187,3 +187,23 @@ fn a_rolling_sync_whose_prune_is_held_waits_for_the_approval() {
     t.appset(&["approve", "root", "--yes"]).ok();
     until_eq(|| t.apps(), ["root"]);
 }
+
+#[test]
+fn a_prune_counts_what_a_child_would_take_along_and_not_what_outlives_its_set() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("README.md", "")]);
+    publish_idle(&t, &repo, "team", &[("a", 0), ("b", 0), ("c", 0), ("d", 0)]);
+    let template = merged(t.application("{{name}}", &repo, "leaf"), json!({"spec": {"syncPolicy": null}}));
+    let policy = json!({"spec": {"syncPolicy": {"applicationsSync": "create-update"}}});
+    let set = merged(application_set("lasting", &[list_of(&["x", "y", "z"])], &template), policy);
+    repo.commit(&[("root/all.yaml", &yaml(&[plain("kept"), node(&t, &repo, "team", "team", true), set]))]);
+    t.apply(&node(&t, &repo, "root", "root", true));
+    t.synced("team");
+    until_eq(|| t.apps().len(), 9);
+
+    repo.commit(&[("root/all.yaml", &yaml(&[plain("kept")]))]);
+    let message = t.reports("Application", "root", "DeletionsHeld", "5 of 8");
+    assert!(message.contains(": a, b, c, d, team;"), "{message}");
+    t.appset(&["approve", "root", "--yes"]).ok();
+    until_eq(|| t.apps(), ["root", "x", "y", "z"]);
+}
