@@ -25,4 +25,4 @@ pub use claims::Claims;
 pub use controller::{Options, run};
 pub use dependencies::WAITING_FOR_DEPENDENCIES;
 pub use draft::{Draft, SaveError};
-pub use target::{RenderError, Target, TargetError, pass_on};
+pub use target::{RenderError, Target, TargetError, is_skipped, pass_on};

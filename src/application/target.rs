@@ -64,6 +64,12 @@ pub enum RenderError {
     /// The inherit annotation is malformed.
     #[error(transparent)]
     Inherit(#[from] InvalidPath),
+    /// A plugin had claimed a source that names no tool. Its files would be applied with their placeholders in them.
+    #[error(
+        "Argo CD rendered this Application with a config management plugin, and appset runs none. Once the source needs \
+         no plugin, remove status.{0}"
+    )]
+    Plugin(&'static str),
     /// A manifest given in the operation is malformed.
     #[error("operation.sync.manifests[{index}]: {cause}")]
     Local {
@@ -116,6 +122,7 @@ impl Target {
         revisions: &[Revision],
     ) -> Result<Arc<Rendered>, RenderError> {
         self.permit(sources)?;
+        self.refuse_discovered_plugins(sources)?;
         let access = self.access(context);
         for (source, revision) in sources.iter().zip(revisions).filter(|(s, _)| self.project.requires_signature(s)) {
             let signer = context.sources.signer(&source.repo_url, revision, &access).await?;
@@ -147,10 +154,35 @@ impl Target {
         Ok(pass_on(&self.object, Arc::new(Rendered { manifests, ..Rendered::default() }))?)
     }
 
+    /// Only the status tells that Argo CD chose a plugin by itself, and only a render that succeeds rewrites that.
+    fn refuse_discovered_plugins(&self, sources: &[ApplicationSource]) -> Result<(), RenderError> {
+        let status = &self.app.status;
+        let (field, types) = match self.app.spec.has_multiple_sources() {
+            true => ("sourceTypes", &status.source_types[..]),
+            false => ("sourceType", std::slice::from_ref(&status.source_type)),
+        };
+        let names_no_tool = |source: &ApplicationSource| {
+            source.plugin.is_none()
+                && source.helm.as_ref().is_none_or(|block| *block == Default::default())
+                && source.kustomize.as_ref().is_none_or(|block| *block == Default::default())
+                && source.directory.as_ref().is_none_or(|block| *block == Default::default())
+        };
+        let discovered = sources.iter().zip(types).any(|(source, tool)| tool == "Plugin" && names_no_tool(source));
+        if discovered { Err(RenderError::Plugin(field)) } else { Ok(()) }
+    }
+
     /// Sources may also come from an operation or a status, which `admit` has not seen.
     fn permit(&self, sources: &[ApplicationSource]) -> Result<(), Refusal> {
         sources.iter().try_for_each(|source| self.project.permit_repository(&source.repo_url))
     }
+}
+
+/// Whether an Application or its cluster's Secret asks controllers to leave it alone.
+pub fn is_skipped(context: &Context, app: &Application) -> bool {
+    let cluster = context.clusters.resolve(&app.spec.destination).ok();
+    let mut annotations = cluster.iter().map(|cluster| &cluster.annotations).chain([&app.metadata.annotations]);
+    let is_true = |value: &String| ["1", "t", "true"].iter().any(|spelling| value.eq_ignore_ascii_case(spelling));
+    annotations.any(|annotations| annotations.get(names::SKIP_RECONCILE).is_some_and(is_true))
 }
 
 /// Applies a parent's `appset.rs/inherit` to what it renders.

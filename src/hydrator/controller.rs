@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use tokio::sync::broadcast::error::RecvError;
 
 use crate::api::{ObjectName, RawObject};
+use crate::application::is_skipped;
 use crate::cluster;
 use crate::context::Context;
 use crate::hub::Change;
@@ -143,6 +144,7 @@ impl Controller {
         // The store may be ahead of what has been noted.
         let pushes_here = |app: &Application| {
             app.spec.source_hydrator.iter().any(|it| RepoId::with_port(&it.synced().repo_url) == *repository)
+                && !is_skipped(&self.context, app)
         };
         objects.filter_map(|object| object.decode().ok().filter(pushes_here).map(|app| (object, app))).collect()
     }

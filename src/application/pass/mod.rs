@@ -12,7 +12,7 @@ use appset_crds::{Application, ApplicationCondition, HealthStatusCode, SyncStatu
 
 use super::controller::{Controller, Memo};
 use super::operation::{self, Progress};
-use super::{Draft, SaveError, Target, TargetError, status};
+use super::{Draft, SaveError, Target, TargetError, is_skipped, status};
 use crate::api::{self, RawObject};
 use crate::guard::DELETIONS_HELD;
 
@@ -34,9 +34,7 @@ pub(super) async fn run(
     };
     memo.server = context.clusters.resolve(&app.spec.destination).ok().map(|cluster| cluster.server.clone());
     memo.repositories = app.spec.effective_sources().iter().map(|source| source.repo_url.clone()).collect();
-    let skipped =
-        app.metadata.annotation(names::SKIP_RECONCILE).is_some_and(|value| value.eq_ignore_ascii_case("true"));
-    let Some(_hold) = context.replicas.hold(memo.server.as_deref()).filter(|_| !skipped) else {
+    let Some(_hold) = context.replicas.hold(memo.server.as_deref()).filter(|_| !is_skipped(context, &app)) else {
         controller.release(&object.name);
         return None;
     };

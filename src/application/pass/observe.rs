@@ -144,6 +144,8 @@ impl Pass<'_> {
 
         deletion::guard(draft, &comparison);
         draft.status.resources = comparison.statuses();
+        // Argo CD's server would otherwise go on showing the health that its own controller left in Redis.
+        draft.status.resource_health_source.clear();
         status::set_sync(&mut draft.status, &app.spec, comparison.sync, revisions);
         status::set_health(&mut draft.status, comparison.health);
         draft.set_conditions(is_comparisons, comparison.conditions);

@@ -11,8 +11,8 @@ use futures::StreamExt;
 use super::permissions::{Account, Needs, READ, WRITE};
 use super::report::{Report, Topic, first_few};
 use crate::api::RawObject;
-use crate::application::Target;
 use crate::application::compare::{Comparison, Resource, compare, namespace_metadata_changed};
+use crate::application::{Target, is_skipped};
 use crate::cli::Failure;
 use crate::cluster::{Cluster, LOCAL_SERVER};
 use crate::context::Context;
@@ -54,9 +54,11 @@ pub(super) async fn check(context: &Context, account: &Account, report: &mut Rep
                     *unruled.entry(kind).or_default() |= has_status;
                 }
             }
-            Ok(None) => {
-                report.note(Topic::Settings, subject, format!("not checked, since it has {}", names::SKIP_RECONCILE))
-            }
+            Ok(None) => report.note(
+                Topic::Settings,
+                subject,
+                format!("not checked, since it or its cluster has {}", names::SKIP_RECONCILE),
+            ),
             Err(error) => report.find(Topic::Error, subject, error),
         }
     }
@@ -85,7 +87,7 @@ pub(super) async fn check(context: &Context, account: &Account, report: &mut Rep
 
 async fn examine(context: &Context, raw: Arc<RawObject>, since: Instant) -> Result<Option<Examined>, Failure> {
     let app: Application = raw.decode()?;
-    if app.metadata.annotation(names::SKIP_RECONCILE).is_some_and(|value| value.eq_ignore_ascii_case("true")) {
+    if is_skipped(context, &app) {
         return Ok(None);
     }
     let target = Target::new(context, raw, app)?;

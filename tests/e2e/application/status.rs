@@ -79,3 +79,30 @@ fn writing_the_status_keeps_what_the_server_knows_of_other_managers() {
     managers.sort();
     assert_eq!(managers.join(" "), r#""appset" "argocd-controller" "test""#);
 }
+
+#[test]
+fn an_application_is_left_alone_while_its_cluster_is_skipped() {
+    let t = Bed::new();
+    let skip = |value| {
+        let secret = argo_secret("cluster", "home", json!({"name": "home", "server": IN_CLUSTER}));
+        t.apply(&annotated(secret, json!({"argocd.argoproj.io/skip-reconcile": value})))
+    };
+    skip("1");
+    t.restart(&["--app-resync=3600"]);
+    let _repo = t.deploy("web", &[config_map("one", json!({}))]);
+    holds("it has no status", || t.app("web")["status"].is_null());
+    skip("false");
+    t.synced("web");
+}
+
+#[test]
+fn a_source_that_argo_cd_gave_to_a_plugin_is_not_applied_raw() {
+    let t = Bed::new();
+    let _repo = t.deploy("web", &[config_map("one", json!({"password": "<path:vault#password>"}))]);
+    t.patch("Application", "web", json!({"status": {"sourceType": "Plugin", "resourceHealthSource": "appTree"}}));
+    t.restart(&[]);
+    t.reports("Application", "web", "ComparisonError", "remove status.sourceType");
+    holds("nothing is applied", || t.live("ConfigMap", "one").is_null());
+    t.patch("Application", "web", json!({"status": {"sourceType": null}}));
+    assert_eq!(t.synced("web")["status"]["resourceHealthSource"], Value::Null);
+}
