@@ -100,9 +100,16 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
         sync_options: spec.sync_options().to_vec(),
         ..Default::default()
     };
+    let failure = format!("Failed last sync attempt to [{revisions}]: ");
+    // A dry run displaces the failed operation, and then only the condition tells of that.
+    let rehearsal = status.operation_state.as_ref().filter(|last| is_dry_run(last) && has_tried(last, &sync, facts));
+    let told = status.conditions.iter().find(|condition| condition.message.starts_with(&failure));
+    if let Some(told) = told.filter(|_| rehearsal.is_some() && !namespace_changed && !facts.new_rules) {
+        return Decision::Refuse(told.message.clone());
+    }
     if let Some(last) = last_sync(status).filter(|last| !namespace_changed && has_tried(last, &sync, facts)) {
         if last.phase != OperationPhase::Succeeded {
-            return Decision::Refuse(format!("Failed last sync attempt to [{revisions}]: {}", last.message));
+            return Decision::Refuse(failure + &last.message);
         }
         differing.retain(|resource| !facts.unprunable.contains(&status::key(resource)));
         if automated.self_heal != Some(true) || differing.is_empty() && !forbidden {
@@ -133,6 +140,10 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
         retry: retry.unwrap_or(RetryStrategy { limit: DEFAULT_RETRIES, ..Default::default() }),
         info: facts.prune_held.then(held).into_iter().collect(),
     }))
+}
+
+fn is_dry_run(state: &OperationState) -> bool {
+    state.operation.sync.as_ref().is_some_and(|sync| sync.dry_run)
 }
 
 /// The last operation that was meant to change something. Where a dry run has displaced it, the history stands in.
@@ -258,6 +269,20 @@ mod tests {
             decide_with(failed, Facts::default()),
             Decision::Refuse("Failed last sync attempt to [a]: no".into())
         );
+    }
+
+    #[test]
+    fn a_dry_run_of_a_failed_revision_does_not_make_it_sync_again() {
+        let told = "Failed last sync attempt to [a]: no";
+        let status = |revision| {
+            json!({"status": {
+                "sync": {"revision": revision},
+                "conditions": [{"type": "SyncError", "message": told}],
+                "operationState": {"operation": {"sync": {"dryRun": true}}},
+            }})
+        };
+        assert_eq!(decide_with(status("a"), Facts::default()), Decision::Refuse(told.into()));
+        assert_eq!(synced(decide_with(status("b"), Facts::default())).revision, "b");
     }
 
     #[test]

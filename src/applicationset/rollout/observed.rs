@@ -58,6 +58,8 @@ pub struct Observed {
     pub(super) activity: Activity,
     /// The latest operation, if a rollout started it.
     pub(super) attempt: Option<Attempt>,
+    /// Whether the latest operation is a dry run.
+    pub(super) rehearsed: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -101,6 +103,7 @@ impl Observed {
                 succeeded: state.phase == OperationPhase::Succeeded,
             })
         });
+        let latest = operation.as_ref().or(state.map(|state| &state.operation));
         let typed_spec = serde_json::to_vec(&spec).unwrap_or_default();
         Self {
             tracks: spec.effective_sources().iter().map(Track::of).collect(),
@@ -110,6 +113,7 @@ impl Observed {
             sync: status.sync.status,
             health: status.health.status,
             labels: metadata.labels,
+            rehearsed: latest.and_then(|latest| latest.sync.as_ref()).is_some_and(|sync| sync.dry_run),
             activity,
             attempt,
         }

@@ -198,20 +198,25 @@ impl<'a> Standing<'a> {
 }
 
 const REQUESTED: &str = "its sync is about to start";
+const FAILED: &str = "its sync failed";
 const DONE: &str = "it became Synced and Healthy";
 
 fn judge(observed: &Observed, previous: Option<&Entry>) -> (Verdict, Cow<'static, str>) {
     let attempt = observed.current_attempt();
     // Only then does being OutOfSync mean that the sync did not help, and not that something has drifted since.
     let just_synced = previous.is_none_or(|entry| matches!(entry.status, Code::Pending | Code::Progressing));
+    let had_failed =
+        previous.is_some_and(|entry| entry.message == FAILED && entry.target_revisions == observed.revisions);
     let (verdict, reason) = match (observed.activity, observed.sync) {
+        // A dry run displaces the failed operation, and mends nothing.
+        _ if observed.rehearsed && had_failed => (Verdict::UnderWay, FAILED),
         (Activity::Requested, _) => (Verdict::Requested, REQUESTED),
         (Activity::Running, _) => (Verdict::UnderWay, "it is syncing"),
         (Activity::BackingOff, _) => (Verdict::UnderWay, "its sync failed and will be retried"),
         _ if observed.refreshing => (Verdict::Unknown, "it is being compared"),
         (_, SyncStatusCode::Unknown) => (Verdict::Unknown, "its sync status is Unknown"),
         _ if observed.revisions.len() != observed.tracks.len() => (Verdict::Unknown, "it reports no revision"),
-        _ if attempt.is_some_and(|attempt| !attempt.succeeded) => (Verdict::UnderWay, "its sync failed"),
+        _ if attempt.is_some_and(|attempt| !attempt.succeeded) => (Verdict::UnderWay, FAILED),
         (_, SyncStatusCode::Synced) if observed.health == HealthStatusCode::Healthy => (Verdict::Done, DONE),
         (_, SyncStatusCode::Synced) => return (Verdict::UnderWay, format!("it is {}", observed.health).into()),
         _ if attempt.is_some() && just_synced => (Verdict::UnderWay, "it is still OutOfSync after its sync"),

@@ -4,8 +4,8 @@ use appset_crds::{ApplicationSource, ProgressiveSyncStatusCode as Code, names};
 use jiff::SignedDuration;
 use serde_json::json;
 
-use super::Track;
 use crate::applicationset::simulation::{Simulation, three_steps};
+use crate::source::Track;
 
 const NOBODY: [&str; 0] = [];
 
@@ -131,6 +131,22 @@ fn a_sync_that_fails_or_does_not_help_stops_the_rollout_until_the_next_commit() 
         world.report("dev", "c2", "OutOfSync", "Healthy");
         assert_eq!(world.started(), ["dev"]);
     }
+}
+
+#[test]
+fn a_dry_run_does_not_release_a_step_whose_sync_has_failed_and_a_sync_by_hand_does() {
+    let mut world = Simulation::rolling(json!(1), &["dev", "prod"]);
+    world.pass();
+    world.end_operation("dev", "Failed");
+    world.report("dev", "c1", "Synced", "Healthy");
+    world.pass();
+    world.edit("dev", json!({"operation": {"sync": {"dryRun": true}}, "status": {"operationState": null}}));
+    world.pass();
+    world.succeed("dev", "c1");
+    assert!(world.waiting().contains("its sync failed"));
+    world.edit("dev", json!({"operation": {"sync": {}}}));
+    world.succeed("dev", "c1");
+    assert_eq!(world.started(), ["prod"]);
 }
 
 #[test]
