@@ -6,6 +6,7 @@ use appset_crds::{Application, HealthStatusCode, Metadata, SyncStatusCode, names
 
 use super::status;
 use crate::api::ObjectName;
+use crate::source::Track;
 
 /// The type of the condition that says what an Application waits for.
 pub const WAITING_FOR_DEPENDENCIES: &str = "WaitingForDependencies";
@@ -90,11 +91,7 @@ pub(super) fn obstacle(
     // Without this, one commit that changes both could reach the dependent first.
     let (ours, theirs) = (dependent.spec.effective_sources(), spec.effective_sources());
     let lags = theirs.iter().zip(status::revisions(&status.sync)).any(|(their, compared)| {
-        ours.iter().zip(revisions).any(|(our, revision)| {
-            let same = (&our.repo_url, &our.target_revision, &our.chart)
-                == (&their.repo_url, &their.target_revision, &their.chart);
-            same && *revision != compared
-        })
+        ours.iter().zip(revisions).any(|(our, revision)| *revision != compared && Track::of(our) == Track::of(their))
     });
     Some(match (status.sync.status, status.health.status) {
         _ if metadata.is_deleting() => "is being deleted".into(),
@@ -141,5 +138,12 @@ mod tests {
         let app: Application = serde_json::from_value(app).unwrap();
         assert_eq!(obstacle(&app, &["old"], Some(&app)), None);
         assert!(obstacle(&app, &["new"], Some(&app)).unwrap().contains("same change"));
+
+        let waits = |url: &str, revision: &str| {
+            let dependent = json!({"spec": {"source": {"repoURL": url, "targetRevision": revision}}});
+            obstacle(&serde_json::from_value(dependent).unwrap(), &["new"], Some(&app)).is_some()
+        };
+        assert!(waits("git@git.example.com:shop", "refs/heads/main"));
+        assert!(!waits("https://git.example.com:8443/shop.git", "main"));
     }
 }

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use appset_crds::{Application, SyncStatusCode};
 
 use super::Children;
-use super::rollout::{self, Aliases, Member, Track};
+use super::rollout::{self, Aliases, Member};
 use crate::context::Context;
+use crate::source::Track;
 
 /// How old an answer from the repository may be.
 pub(super) const FRESHNESS: Duration = Duration::from_secs(10);

@@ -20,6 +20,7 @@ mod registry;
 mod render;
 mod resolve;
 mod scratch;
+mod track;
 mod tree;
 mod url;
 
@@ -44,6 +45,7 @@ use self::poll::Polled;
 pub use self::render::{Capabilities, Destination, Manifest, RenderRequest, Rendered, SourceType, jsonnet_worker};
 pub use self::resolve::Revision;
 use self::scratch::Scratch;
+pub use self::track::Track;
 pub use self::tree::Tree;
 pub use self::url::RepoId;
 use crate::hub::Hub;

@@ -2,44 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use appset_crds::{Application, ApplicationSource, HealthStatusCode, OperationPhase, SyncStatusCode, names};
+use appset_crds::{Application, HealthStatusCode, OperationPhase, SyncStatusCode, names};
 use data_encoding::HEXLOWER;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 use crate::api::RawObject;
-use crate::source::RepoId;
+use crate::source::Track;
 
 /// The entry of `operation.info` that tells which spec a rollout's sync was for, even after a restart.
 const SPEC_INFO: &str = "Spec";
-
-/// A branch, tag or version range of a repository, which moves from one revision to the next.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Track {
-    pub repository: RepoId,
-    pub chart: String,
-    /// In one repository, the same range means other tags under each prefix.
-    pub tag_prefix: String,
-    pub target: String,
-}
-
-impl Track {
-    pub fn of(source: &ApplicationSource) -> Self {
-        let target = source.target_revision.strip_prefix("refs/heads/").unwrap_or(&source.target_revision);
-        let target = if target.is_empty() { "HEAD" } else { target }.to_owned();
-        Self {
-            repository: RepoId::of(&source.repo_url),
-            chart: source.chart.clone(),
-            tag_prefix: source.tag_prefix.clone(),
-            target,
-        }
-    }
-
-    /// The default branch of its repository.
-    pub fn head(&self) -> Self {
-        Self { target: "HEAD".to_owned(), ..self.clone() }
-    }
-}
 
 /// An Application's progress.
 #[derive(Clone, Debug, Default)]
