@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use appset_crds::names::{self, LOCAL_SERVER};
+use appset_formats::fields;
 use data_encoding::BASE64_MIME;
 use serde_json::Value;
 
@@ -38,6 +39,36 @@ pub struct ClusterSecret {
 /// The unparsed `config` key. A mistake in it stops connections, but does not unregister the cluster.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Config(pub String);
+
+impl Config {
+    const FIELDS: &[&str] = &[
+        "username",
+        "password",
+        "bearerToken",
+        "proxyUrl",
+        "tlsClientConfig/insecure",
+        "tlsClientConfig/serverName",
+        "tlsClientConfig/certData",
+        "tlsClientConfig/keyData",
+        "tlsClientConfig/caData",
+        "awsAuthConfig/clusterName",
+        "awsAuthConfig/roleARN",
+        "awsAuthConfig/profile",
+        "execProviderConfig/command",
+        "execProviderConfig/args",
+        "execProviderConfig/env",
+        "execProviderConfig/apiVersion",
+        "execProviderConfig/installHint",
+    ];
+
+    /// A text that needs no respelling stays as it is, so that an error's line and column are the author's.
+    fn new(text: String) -> Self {
+        let written: Value = serde_json::from_str(text.trim_start_matches('\u{feff}')).unwrap_or_default();
+        let mut respelt = written.clone();
+        fields::respell(&mut respelt, Self::FIELDS);
+        Self(if respelt == written { text } else { respelt.to_string() })
+    }
+}
 
 impl fmt::Debug for Config {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
@@ -89,7 +120,7 @@ impl ClusterSecret {
             shard: field("shard")?.trim().parse().ok(),
             labels: strings(&metadata["labels"]),
             annotations,
-            config: Config(field("config")?),
+            config: Config::new(field("config")?),
             secret_name,
         }))
     }
@@ -151,5 +182,14 @@ mod tests {
     fn plain_text_under_data_is_an_error_that_names_the_key() {
         let error = ClusterSecret::parse(&secret(json!({"server": "https://edge"}), json!({}))).unwrap_err();
         assert_eq!(error.to_string(), "cluster Secret edge: data.server is not base64");
+    }
+
+    #[test]
+    fn the_fields_of_config_may_have_any_case_and_a_plugin_s_variables_keep_theirs() {
+        let written = json!({"BearerToken": "t", "execproviderconfig": {"Env": {"USERNAME": "me"}}});
+        let cluster =
+            ClusterSecret::parse(&secret(json!({}), json!({"config": written.to_string()}))).unwrap().unwrap();
+        let expected = json!({"bearerToken": "t", "execProviderConfig": {"env": {"USERNAME": "me"}}});
+        assert_eq!(cluster.config.0, expected.to_string());
     }
 }

@@ -30,6 +30,10 @@ pub struct IgnoreDifferences {
     pub managed_fields_managers: Vec<String>,
 }
 
+impl IgnoreDifferences {
+    const FIELDS: &[&str] = &["jsonPointers", "jqPathExpressions", "managedFieldsManagers"];
+}
+
 /// Options for every comparison.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -39,6 +43,10 @@ pub struct CompareOptions {
     /// The kinds whose `status` is ignored.
     #[serde(rename = "ignoreResourceStatusField")]
     pub ignore_status: IgnoreStatus,
+}
+
+impl CompareOptions {
+    pub(super) const FIELDS: &[&str] = &["ignoreAggregatedRoles", "ignoreResourceStatusField"];
 }
 
 /// The kinds whose `status` never counts as drift.
@@ -87,7 +95,9 @@ pub(super) fn read(keys: &mut Reader) -> BTreeMap<String, Customization> {
         let target = if target == "all" { "*/*".to_owned() } else { target.replace('_', "/") };
         match aspect {
             "health" => all.entry(target).or_default().health_lua = text.to_owned(),
-            "ignoreDifferences" => all.entry(target).or_default().ignore_differences = keys.yaml(&key),
+            "ignoreDifferences" => {
+                all.entry(target).or_default().ignore_differences = keys.yaml(&key, IgnoreDifferences::FIELDS)
+            }
             // Actions belong to Argo CD's API server; the others tune work that is not done here.
             "actions" | "useOpenLibs" | "ignoreResourceUpdates" | "knownTypeFields" => {}
             _ => keys.reject(&key, format!("the customization type {aspect} is not supported")),
@@ -98,9 +108,12 @@ pub(super) fn read(keys: &mut Reader) -> BTreeMap<String, Customization> {
 
 fn combined(text: &str) -> Result<BTreeMap<String, Customization>, String> {
     let entry = |(target, written): (String, Combined)| {
-        let ignore_differences =
-            from_yaml(&written.ignore_differences).map_err(|cause| format!("{target}: ignoreDifferences: {cause}"))?;
+        let ignore_differences = from_yaml(&written.ignore_differences, IgnoreDifferences::FIELDS)
+            .map_err(|cause| format!("{target}: ignoreDifferences: {cause}"))?;
         Ok((target, Customization { health_lua: written.health_lua, ignore_differences }))
     };
-    from_yaml::<BTreeMap<String, Combined>>(text)?.into_iter().map(entry).collect()
+    from_yaml::<BTreeMap<String, Combined>>(text, &["*/health.lua", "*/ignoreDifferences"])?
+        .into_iter()
+        .map(entry)
+        .collect()
 }

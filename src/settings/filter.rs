@@ -27,6 +27,10 @@ struct Written {
     clusters: Vec<String>,
 }
 
+impl Written {
+    const FIELDS: &[&str] = &["apiGroups", "kinds", "clusters"];
+}
+
 impl Filter {
     pub fn read(keys: &mut Reader) -> Self {
         let mut read = |key| keys.parsed(key, rules).unwrap_or_default();
@@ -64,5 +68,5 @@ fn rules(text: &str) -> Result<Vec<Rule>, String> {
     let rule = |written: Written| {
         Ok(Rule { groups: compile(&written.api_groups)?, clusters: compile(&written.clusters)?, kinds: written.kinds })
     };
-    from_yaml::<Vec<Written>>(text)?.into_iter().map(rule).collect()
+    from_yaml::<Vec<Written>>(text, Written::FIELDS)?.into_iter().map(rule).collect()
 }

@@ -96,6 +96,16 @@ pub struct GlobalProject {
     pub label_selector: LabelSelector,
 }
 
+impl GlobalProject {
+    const FIELDS: &[&str] = &[
+        "projectName",
+        "labelSelector/matchLabels",
+        "labelSelector/matchExpressions/key",
+        "labelSelector/matchExpressions/operator",
+        "labelSelector/matchExpressions/values",
+    ];
+}
+
 /// Settings for hydrated commits. An empty string means the default.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Hydrator {
@@ -115,14 +125,14 @@ impl Settings {
         Self {
             tracking: tracking(&mut keys),
             customizations: customizations::read(&mut keys),
-            compare_options: keys.yaml("resource.compareoptions"),
+            compare_options: keys.yaml("resource.compareoptions", CompareOptions::FIELDS),
             sensitive_annotations: keys.list("resource.sensitive.mask.annotations", ""),
             kustomize: kustomize(&keys),
             helm_value_file_schemes: keys.list("helm.valuesFileSchemes", "https,http"),
             helm_enabled: keys.flag("helm.enable", true),
             kustomize_enabled: keys.flag("kustomize.enable", true),
             jsonnet_enabled: keys.flag("jsonnet.enable", true),
-            global_projects: keys.yaml("globalProjects"),
+            global_projects: keys.yaml("globalProjects", GlobalProject::FIELDS),
             impersonation: keys.flag("application.sync.impersonation.enabled", false),
             in_cluster_enabled: keys.flag("cluster.inClusterEnabled", true),
             hydrator: Hydrator {

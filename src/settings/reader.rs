@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use appset_formats::yaml;
+use appset_formats::{fields, yaml};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -45,8 +45,8 @@ impl<'a> Reader<'a> {
         self.parsed(key, parse).unwrap_or(default)
     }
 
-    pub fn yaml<T: DeserializeOwned + Default>(&mut self, key: &str) -> T {
-        self.parsed(key, from_yaml).unwrap_or_default()
+    pub fn yaml<T: DeserializeOwned + Default>(&mut self, key: &str, names: &[&str]) -> T {
+        self.parsed(key, |text| from_yaml(text, names)).unwrap_or_default()
     }
 
     pub fn reject(&mut self, key: &str, cause: impl Display) {
@@ -58,13 +58,14 @@ impl<'a> Reader<'a> {
     }
 }
 
-/// Decodes the first document as Go does, where `null` is the same as absent.
-pub(super) fn from_yaml<T: DeserializeOwned + Default>(text: &str) -> Result<T, String> {
+/// Decodes the first document as Go does, where `null` is the same as absent and `names` may have any case.
+pub(super) fn from_yaml<T: DeserializeOwned + Default>(text: &str, names: &[&str]) -> Result<T, String> {
     let documents = yaml::documents(text, &yaml::Limits::default()).map_err(|error| error.to_string())?;
     let Some(mut document) = documents.into_iter().find(|document| !document.is_null()) else {
         return Ok(T::default());
     };
     drop_nulls(&mut document);
+    fields::respell(&mut document, names);
     serde_json::from_value(document).map_err(|error| error.to_string())
 }
 

@@ -71,3 +71,23 @@ fn each_kustomize_version_has_its_own_options() {
     let expected = KustomizeVersion { path: "/tools/kustomize".into(), build_options: "--enable-exec".into() };
     assert_eq!(settings.kustomize.versions, BTreeMap::from([("v5.1".to_owned(), expected)]));
 }
+
+#[test]
+fn the_case_of_a_field_s_name_does_not_count() {
+    let read = |spell: fn(&str) -> String| {
+        let keys = [
+            ("resource.exclusions", "- {apiGroups: [x], kinds: ['*'], clusters: [y1]}"),
+            ("resource.compareoptions", "{ignoreAggregatedRoles: true, ignoreResourceStatusField: crd}"),
+            ("resource.customizations", "a/b: {ignoreDifferences: 'jsonPointers: [/a]'}"),
+            ("resource.customizations.ignoreDifferences.all", "{jqPathExpressions: [.a], managedFieldsManagers: [b]}"),
+            (
+                "globalProjects",
+                "- {projectName: a, labelSelector: {matchLabels: {a: b}, matchExpressions: [{key: a}]}}",
+            ),
+        ];
+        let settings = Settings::parse(&keys.map(|(key, value)| (key.to_owned(), spell(value))).into());
+        assert!(settings.excludes("x", "Pod", "y1") && !settings.excludes("apps", "Deployment", "y1"));
+        (settings.compare_options, settings.customizations, settings.global_projects)
+    };
+    assert_eq!(read(str::to_lowercase), read(str::to_owned));
+}

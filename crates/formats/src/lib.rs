@@ -1,6 +1,7 @@
 //! YAML, globs, versions, durations and quantities as Kubernetes and Go read them.
 
 pub mod duration;
+pub mod fields;
 pub mod float;
 pub mod glob;
 pub mod quantity;

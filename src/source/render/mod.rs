@@ -9,6 +9,7 @@ mod helm;
 mod jsonnet;
 mod kustomize;
 mod manifest;
+mod overrides;
 mod plan;
 mod variables;
 

@@ -3,12 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use appset_crds::ApplicationSource;
-use serde::Deserialize;
 use tokio::process::Command;
 
-use super::manifest::parse_settings;
 use super::variables::Variables;
-use super::{Capabilities, RenderRequest, Rendered, SourceType, directory, helm, kustomize};
+use super::{Capabilities, RenderRequest, Rendered, SourceType, directory, helm, kustomize, overrides};
 use crate::source::digest::Digest;
 use crate::source::error::{Error, Result};
 use crate::source::process::{self, Budget};
@@ -78,7 +76,7 @@ impl<'a> Job<'a> {
         let tree = sources.source_tree(source, revision, request.access).await?;
         let folder = folder(&tree, source)?;
         let variables = Variables::new(request, source, revision);
-        let source = with_overrides(source, &tree, &folder, request.instance).await?;
+        let source = overrides::apply(source, &tree, &folder, request.instance).await?;
         Ok(Self { sources, request, source, revision, tree, folder, variables, capabilities: OnceLock::new() })
     }
 
@@ -190,30 +188,6 @@ fn folder(tree: &Tree, source: &ApplicationSource) -> Result<String> {
         Some(_) => Err(Error::file(path, "app path is not a directory")),
         None => Err(Error::file(path, "app path does not exist")),
     }
-}
-
-/// Applies `.argocd-source.yaml`, and then the Application's own such file. They cannot move the source.
-async fn with_overrides(
-    source: &ApplicationSource,
-    tree: &Tree,
-    folder: &str,
-    instance: &str,
-) -> Result<ApplicationSource> {
-    let mut merged = source.clone();
-    for name in [".argocd-source.yaml".into(), format!(".argocd-source-{instance}.yaml")] {
-        let file = path::child(folder, &name);
-        if !tree.has_file(&file)? {
-            continue;
-        }
-        let patch = parse_settings(&file, &tree.read_one(&file).await?)?;
-        if !patch.is_null() {
-            let mut value = serde_json::to_value(&merged).unwrap_or_default();
-            json_patch::merge(&mut value, &patch);
-            merged = ApplicationSource::deserialize(&value).map_err(|error| Error::file(&file, error))?;
-        }
-    }
-    let ApplicationSource { helm, kustomize, directory, plugin, .. } = merged;
-    Ok(ApplicationSource { helm, kustomize, directory, plugin, ..source.clone() })
 }
 
 /// Only the numbers: a chart's `kubeVersion` would take `v1.34.1-eks-1` for a prerelease, and refuse it.

@@ -93,6 +93,16 @@ fn override_files_in_the_repository_change_parameters_but_not_the_place() {
 }
 
 #[test]
+fn an_override_file_may_spell_its_fields_in_any_case() {
+    let (rig, repo) = (Rig::new(), Repo::with(&CHART));
+    let file = "Helm: {valuesobject: {Name: kept}, parameters: [{name: tag, value: '20240101', forcestring: true}]}";
+    repo.commit(&[("chart/.argocd-source-team_shop.yaml", file)]);
+    let object = &rig.objects(&source(&repo, "chart", json!({"helm": {"releaseName": "spec"}})))[0];
+    assert_eq!(object["metadata"]["name"], "spec-web");
+    assert_eq!(values(object), json!({"a": "chart", "Name": "kept", "tag": "20240101"}));
+}
+
+#[test]
 fn a_chart_s_failure_is_reported_in_helm_s_words() {
     let repo = Repo::with(&CHART);
     repo.commit(&[("chart/values.schema.json", r#"{"properties": {"a": {"type": "string"}}}"#)]);

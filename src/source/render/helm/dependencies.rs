@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use appset_formats::fields;
 use appset_formats::version::{Constraint, Version};
 use appset_sync::object;
 use bytes::Bytes;
@@ -86,7 +87,7 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missi
         (CHART, "Chart.lock")
     };
     let (list, lock) = (path::child(&job.folder, list), path::child(&job.folder, lock));
-    let declared = parse_settings(&list, &tree.read_one(&list).await?)?;
+    let declared = read(tree, &list).await?;
     let declared = object::items(&declared["dependencies"]);
     if declared.is_empty() {
         return Ok(Missing::default());
@@ -94,7 +95,7 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missi
     let charts = path::child(&job.folder, "charts");
     let charts = tree.find(&charts)?.map_or(charts, |found| found.path);
     let carried = carried(tree, &charts).await?;
-    let locked = if tree.has_file(&lock)? { parse_settings(&lock, &tree.read_one(&lock).await?)? } else { Value::Null };
+    let locked = if tree.has_file(&lock)? { read(tree, &lock).await? } else { Value::Null };
     let (mut downloads, mut linked) = (Vec::<Download>::new(), Vec::new());
     for dependency in declared {
         let (name, repository) = (object::text(&dependency["name"]), object::text(&dependency["repository"]));
@@ -147,6 +148,13 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missi
     Ok(Missing { downloads, linked })
 }
 
+/// A chart's description or its lock.
+async fn read(tree: &Tree, file: &str) -> Result<Value> {
+    let mut document = parse_settings(file, &tree.read_one(file).await?)?;
+    fields::respell(&mut document, &["name", "dependencies/name", "dependencies/version", "dependencies/repository"]);
+    Ok(document)
+}
+
 fn is_name(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_alphanumeric()) && !name.contains(['/', '\\', '\0'])
 }
@@ -183,7 +191,7 @@ async fn carried(tree: &Tree, charts: &str) -> Result<BTreeSet<String>> {
         if let Some(stem) = path::name(entry).strip_suffix(".tgz") {
             names.insert(without_version(stem).to_owned());
         } else if tree.has_file(&file)? {
-            names.insert(object::text(&parse_settings(&file, &tree.read_one(&file).await?)?["name"]).to_owned());
+            names.insert(object::text(&read(tree, &file).await?["name"]).to_owned());
         }
     }
     Ok(names)

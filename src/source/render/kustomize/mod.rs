@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use appset_crds::{ApplicationSourceKustomize, IntOrString, KustomizePatch};
-use appset_formats::yaml;
+use appset_formats::{fields, yaml};
 use serde_json::Value;
 use tokio::process::Command;
 
@@ -129,6 +129,7 @@ impl Plan {
 
     fn with_patches(&self, kustomization: &[u8]) -> Result<String> {
         let mut document = parse_settings(&self.kustomization, kustomization)?;
+        fields::respell(&mut document, &["patches"]);
         let own = document.get("patches").and_then(Value::as_array).cloned().unwrap_or_default();
         let added = self.patches.iter().filter_map(|patch| serde_json::from_str(patch).ok());
         appset_sync::object::set(&mut document, &["patches"], own.into_iter().chain(added).collect::<Value>());
