@@ -114,3 +114,34 @@ fn the_recorded_commands_bring_the_dependencies_and_the_inline_values() {
     assert_eq!(values(&rig.objects(&app)[0])["a"], "it's $HOME VALUES ");
     rig.reproduces(&repo, &app);
 }
+
+#[test]
+fn a_chart_may_depend_on_the_chart_that_encloses_it() {
+    let about = |repository: &str| {
+        let web = |alias| json!({"name": "web", "Repository": repository, "version": "1.0.0", "alias": alias});
+        json!({"apiVersion": "v2", "name": "prod", "version": "1.0.0", "dependencies": [web("a"), web("b")]})
+            .to_string()
+    };
+    let repo = Repo::with(&CHART);
+    repo.commit(&[
+        ("chart/envs/prod/Chart.yaml", &about("file://../..")),
+        ("chart/envs/prod/values.yaml", "b: {a: prod}"),
+        ("chart/envs/taken/Chart.yaml", &about("file://../..")),
+        ("chart/envs/taken/charts/web/README.md", ""),
+        ("itself/Chart.yaml", &about("file://.")),
+    ]);
+    link(&repo, "chart/envs/current", "prod");
+    let app = source(&repo, "chart/envs/prod", json!({}));
+    for helm in ["helm", "helm4"] {
+        let rig = Rig::with(|options| options.programs.helm = program(helm));
+        assert_eq!(rig.names(&app), ["shop-a", "shop-b"]);
+        assert_eq!(
+            rig.objects(&app).iter().map(|object| values(object)["a"].take()).collect::<Vec<_>>(),
+            ["chart", "prod"]
+        );
+    }
+    let rig = Rig::new();
+    rig.refuses(&source(&repo, "chart/envs/taken", json!({})), "charts/web is in its way");
+    rig.refuses(&source(&repo, "itself", json!({})), "is the chart itself");
+    rig.reproduces(&repo, &app);
+}

@@ -97,6 +97,7 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missi
     let carried = carried(tree, &charts).await?;
     let locked = if tree.has_file(&lock)? { read(tree, &lock).await? } else { Value::Null };
     let (mut downloads, mut linked) = (Vec::<Download>::new(), Vec::new());
+    let mut placed = BTreeSet::new();
     for dependency in declared {
         let (name, repository) = (object::text(&dependency["name"]), object::text(&dependency["repository"]));
         let problem =
@@ -114,11 +115,21 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missi
                 .find(&target)?
                 .ok_or_else(|| problem(&format_args!("{repository} is not in the repository")))?
                 .path;
-            if target == job.folder || path::below(&target, &job.folder).is_some() {
-                return Err(problem(&format_args!("{repository} contains the chart itself")));
+            if target == job.folder {
+                return Err(problem(&format_args!("{repository} is the chart itself")));
             }
-            files.link(path::child(&charts, name), &target)?;
-            linked.push(target);
+            // Aliases of a chart share one copy.
+            if placed.insert(name) {
+                let at = path::child(&charts, name);
+                if !encloses(&target, &at) {
+                    files.link(at, &target)?;
+                } else if tree.find(&at)?.is_none() {
+                    link_around(tree, files, &at, &target)?;
+                } else {
+                    return Err(problem(&format_args!("{at} is in its way")));
+                }
+                linked.push(target);
+            }
             continue;
         }
         let registry = registry(job, repository).map_err(|error| problem(&error))?;
@@ -146,6 +157,28 @@ pub(super) async fn gather(job: &Job<'_>, files: &mut Selection) -> Result<Missi
         }
     }
     Ok(Missing { downloads, linked })
+}
+
+fn encloses(folder: &str, inner: &str) -> bool {
+    path::below(folder, inner).is_some()
+}
+
+/// Makes `chart` appear at a free place inside itself. helm would follow a single link round and round, so the folders
+/// on the way to `at` are real ones, and only what lies beside that way is linked.
+fn link_around(tree: &Tree, files: &mut Selection, at: &str, chart: &str) -> Result<()> {
+    let mut pending = vec![(at.to_owned(), chart.to_owned())];
+    while let Some((copy, folder)) = pending.pop() {
+        for (entry, _) in tree.under(&folder).filter(|(entry, _)| path::parent(entry) == folder) {
+            let Some(found) = tree.find(entry)? else { continue };
+            let place = path::child(&copy, path::name(entry));
+            if !encloses(&found.path, at) {
+                files.link(place, &found.path)?;
+            } else if found.links.is_empty() {
+                pending.push((place, found.path));
+            }
+        }
+    }
+    Ok(())
 }
 
 /// A chart's description or its lock.
