@@ -58,6 +58,30 @@ fn every_override_applies_and_the_recorded_commands_give_the_same_objects() {
 }
 
 #[test]
+fn a_glob_among_the_components_takes_in_each_match_and_checks_what_it_reads() {
+    let (rig, repo) = (Rig::new(), overlay());
+    let component = |folder: &str, name: &str, resource: &str| {
+        let text = format!("apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\nresources: [{resource}]\n");
+        repo.commit(&[(&format!("{folder}/kustomization.yaml"), &text), (&format!("{folder}/a.yaml"), &named(name))]);
+    };
+    let app = |pattern: &str| source(&repo, "prod", json!({"kustomize": {"components": [pattern]}}));
+    let sorted = |mut names: Vec<String>| {
+        names.sort();
+        names
+    };
+    component("parts/one", "one", "a.yaml");
+    assert_eq!(sorted(rig.names(&app("../parts/*"))), ["one", "web"]);
+    component("parts/[two]", "two", "a.yaml");
+    assert_eq!(sorted(rig.names(&app("../parts/*"))), ["one", "two", "web"]);
+    rig.refuses(&app("../parts/z*"), "has no match");
+    component("prod/stray", "stray", "../../../elsewhere");
+    for pattern in ["../../*", "str?y"] {
+        rig.refuses(&app(pattern), "leads outside the repository");
+    }
+    rig.reproduces(&repo, &app("../parts/*"));
+}
+
+#[test]
 fn a_change_to_a_base_renders_again_and_one_beside_it_does_not() {
     let (rig, repo) = (Rig::new(), overlay());
     let app = source(&repo, "prod", json!({}));

@@ -1,5 +1,6 @@
 //! Kustomize: the source's overrides go into a private copy with `kustomize edit`, which is then built.
 
+mod components;
 mod references;
 
 use std::collections::BTreeMap;
@@ -58,12 +59,14 @@ impl Plan {
             let exists = |component: &String| !matches!(job.tree.find(&path::child(&job.folder, component)), Ok(None));
             overrides.components.retain(exists);
         }
+        let components = components::expand(&job.tree, &job.folder, &overrides.components)?;
+        overrides.components = components.iter().map(|component| component.argument.clone()).collect();
         let (program, mut build_options) = configured(job, &overrides.version)?;
         let has = |flag| build_options.iter().any(|option| option.starts_with(flag));
         let (has_helm, has_plugins) = (has("--enable-helm"), has("--enable-alpha-plugins"));
         let mut reach = Reach::new(&job.tree);
         let patch_files = overrides.patches.iter().map(|patch| &patch.path).filter(|path| !path.is_empty());
-        reach.explore(&job.folder, overrides.components.iter().chain(patch_files)).await?;
+        reach.explore(&job.folder, components.iter().map(|component| &component.path).chain(patch_files)).await?;
         if has_plugins {
             reach.files.add("")?;
         }
