@@ -62,7 +62,10 @@ impl RepoId {
     pub fn of(url: &str) -> Self {
         let url = url.trim().to_lowercase();
         let parts = Parts::of(&url);
-        Self(format!("{}/{}", parts.host(), parts.plain_path()))
+        // GitHub and GitLab serve SSH on port 443 under these names, and their webhooks give only the main one.
+        let host = parts.host();
+        let host = ["ssh.", "altssh."].iter().find_map(|label| host.strip_prefix(label)).unwrap_or(host);
+        Self(format!("{host}/{}", parts.plain_path()))
     }
 
     /// The same, but the port counts. For where taking two servers on one host for one would cost more than a poll.
@@ -214,6 +217,15 @@ mod tests {
             assert_eq!(RepoId::of(url), RepoId::of("https://host/team/app"), "{url}");
         }
         assert_ne!(RepoId::of("https://host/team/app2"), RepoId::of("https://host/team/app"));
+    }
+
+    #[test]
+    fn a_host_for_ssh_on_port_443_has_the_id_of_the_main_one_but_not_its_credentials() {
+        for url in ["ssh://git@ssh.host:443/team/app.git", "git@altssh.host:team/app"] {
+            assert_eq!(RepoId::of(url), RepoId::of("https://host/team/app"), "{url}");
+            assert!(!Normalized::of(url).starts_with(&Normalized::prefix("git@host")), "{url}");
+        }
+        assert_ne!(RepoId::of("git@myssh.host:team/app"), RepoId::of("https://host/team/app"));
     }
 
     #[test]
