@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use appset_crds::{Application, ApplicationSummary};
 use appset_sync::ResourceKey;
-use appset_sync::object::{items, text};
+use appset_sync::object::{annotation, items, text};
 use serde_json::Value;
 
 use super::Resource;
 
 const LINK_PREFIX: &str = "link.argocd.argoproj.io/";
+const IGNORE_DEFAULT_LINKS: &str = "argocd.argoproj.io/ignore-default-links";
 
 /// One object's share of the summary.
 pub(super) struct Exposed {
@@ -29,7 +30,10 @@ impl Exposed {
         let containers = items(&pod["initContainers"]).iter().chain(items(&pod["containers"]));
         let annotations = live["metadata"]["annotations"].as_object().into_iter().flatten();
         let links = annotations.filter(|(name, _)| name.starts_with(LINK_PREFIX)).map(|(_, url)| text(url).to_owned());
-        let routes = if key.is("networking.k8s.io", "Ingress") { ingress_urls(spec) } else { Vec::new() };
+        // The spellings that Go's `ParseBool` takes for true.
+        let unlisted =
+            matches!(annotation(live, IGNORE_DEFAULT_LINKS), Some("true" | "True" | "TRUE" | "t" | "T" | "1"));
+        let routes = if key.is("networking.k8s.io", "Ingress") && !unlisted { ingress_urls(spec) } else { Vec::new() };
         Self {
             images: containers.filter_map(|container| container["image"].as_str().map(str::to_owned)).collect(),
             urls: links.chain(routes).collect(),
@@ -74,5 +78,17 @@ mod tests {
         let spec =
             json!({"tls": [{"hosts": ["*.example.com"]}], "rules": [rule("a.example.com"), rule("example.org"), {}]});
         assert_eq!(ingress_urls(&spec), ["https://a.example.com/shop/", "http://example.org/shop/"]);
+    }
+
+    #[test]
+    fn an_ingress_that_ignores_its_default_links_keeps_those_it_names() {
+        let urls = |ignore: &str| {
+            let annotations = json!({IGNORE_DEFAULT_LINKS: ignore, "link.argocd.argoproj.io/docs": "https://docs"});
+            let spec = json!({"rules": [{"host": "shop", "http": {"paths": [{"path": "/"}]}}]});
+            let key = ResourceKey::new("networking.k8s.io", "Ingress", "shop", "web");
+            Exposed::by(&key, &json!({"metadata": {"annotations": annotations}, "spec": spec})).urls.into_vec()
+        };
+        assert_eq!(urls("true"), ["https://docs"]);
+        assert_eq!(urls("false"), ["https://docs", "http://shop/"]);
     }
 }
