@@ -101,6 +101,22 @@ fn it_names_a_missing_crd_and_the_field_that_a_stale_one_drops() {
 }
 
 #[test]
+fn it_notes_the_settings_and_labels_that_have_no_effect() {
+    let t = Bed::new();
+    t.settings(json!({"resource.includeEventLabelKeys": "team", "resource.excludeEventLabelKeys": "cost"}));
+    let own = argo_secret("cluster", "own", json!({"name": "own", "server": IN_CLUSTER}));
+    t.apply(&merged(own, json!({"metadata": {"labels": {"argocd.argoproj.io/auto-label-cluster-info": "true"}}})));
+    shows(
+        &t.appset(&["check"]).ok(),
+        &[
+            "includeEventLabelKeys is not read",
+            "excludeEventLabelKeys is not read",
+            "auto-label-cluster-info has no effect",
+        ],
+    );
+}
+
+#[test]
 fn without_a_cluster_it_fails_with_status_two() {
     shows(&appset(&["check"]).exits(2).stderr, &["error: "]);
 }
