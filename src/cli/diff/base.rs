@@ -152,9 +152,9 @@ fn guard_prune(
         return Ok(());
     }
     let identity = |child: &Value| (child["kind"] == "ApplicationSet", name_of(child));
-    let kept: BTreeSet<_> = children(&after.object.value(), &after.manifests).iter().map(identity).collect();
+    let kept: BTreeSet<_> = children(&after.object.value(), &after.manifests.applied).iter().map(identity).collect();
     let (mut doomed, mut total) = (Vec::new(), 0);
-    for child in children(&before.object.value(), &before.manifests).iter().map(identity) {
+    for child in children(&before.object.value(), &before.manifests.applied).iter().map(identity) {
         let applications = match base.sets.get(&child.1).filter(|_| child.0) {
             Some((_, generated)) => {
                 generated.applications.iter().map(|app| ObjectName::new(&child.1.namespace, &app.name)).collect()
@@ -177,7 +177,7 @@ fn compare_manifests(before: Option<&Node>, after: Option<&Node>, sensitive: &[S
     let mut pairs: BTreeMap<ResourceKey, [Value; 2]> = BTreeMap::new();
     for (side, node) in [before, after].into_iter().enumerate().filter_map(|(side, node)| Some((side, node?))) {
         let namespace = destination(node);
-        for manifest in node.manifests.iter().map(|manifest| manifest.value()) {
+        for manifest in node.manifests.applied.iter().map(|manifest| manifest.value()) {
             let mut key = ResourceKey::of(&manifest);
             if key.namespace.is_empty() {
                 key.namespace = namespace.as_str().into();

@@ -17,7 +17,7 @@ use crate::application::compare::{before_and_after, compare};
 use crate::application::{Target, children as parent_guard};
 use crate::cli::Failure;
 use crate::cli::generate::findings::Findings;
-use crate::cli::render::expand::{AT_ONCE, authored_sources, children};
+use crate::cli::render::expand::{AT_ONCE, Deployed, authored_sources, children};
 
 /// What a sync of one Application would do.
 #[derive(Default)]
@@ -64,7 +64,8 @@ impl Preview<'_> {
         let rendered = target.render(context, &sources, &revisions).await?;
         let comparison = compare(context, &target, &rendered).await?;
 
-        let mut sync = Sync { children: children(&object.value(), &rendered.manifests), ..Sync::default() };
+        let applied = Deployed::sort(&rendered.manifests, &target.settings, &target.cluster.server).applied;
+        let mut sync = Sync { children: children(&object.value(), &applied), ..Sync::default() };
         for resource in comparison.resources.iter().filter(|resource| resource.is_drift()) {
             target.project.permit_resource(&resource.key, resource.namespaced, &target.cluster)?;
             let (before, mut after) = before_and_after(context, &target, resource).await?;
@@ -87,7 +88,7 @@ impl Preview<'_> {
 
     /// With nothing to compare with, every object is new.
     async fn first_sync(&self, object: &RawObject, destination: &str) -> Result<Sync, Failure> {
-        let manifests = self.expander.manifests(object).await?;
+        let manifests = self.expander.manifests(object).await?.applied;
         let create = |mut manifest: Value| {
             mask::objects(&mut [&mut manifest], &self.context.settings.current().sensitive_annotations);
             Change::of_resource(&ResourceKey::of(&manifest), destination, &Value::Null, manifest)

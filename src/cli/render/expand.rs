@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use appset_crds::{Application, ApplicationSource, ApplicationSpec, names};
-use appset_sync::object;
+use appset_sync::{hook, object};
 use futures::StreamExt;
 use serde::Deserialize;
 use serde_json::Value;
@@ -58,7 +58,32 @@ pub struct Node {
     pub object: Arc<RawObject>,
     /// Whether a set made it.
     pub is_generated: bool,
-    pub manifests: Vec<Manifest>,
+    pub manifests: Deployed,
+}
+
+/// What an Application's sources render, by what the controller does with it.
+#[derive(Default)]
+pub struct Deployed {
+    pub applied: Vec<Manifest>,
+    /// Marked `Skip`, or of an excluded kind. These are not pruned either.
+    pub passed_over: Vec<Manifest>,
+}
+
+impl Deployed {
+    /// A hook that never runs, such as a Helm test, is in neither list.
+    pub fn sort(manifests: &[Manifest], settings: &Settings, server: &str) -> Self {
+        let mut sorted = Self::default();
+        for manifest in manifests {
+            let value = manifest.value();
+            let (group, kind) = object::group_kind(&value);
+            if hook::is_skipped(&value) || settings.excludes(group, kind, server) {
+                sorted.passed_over.push(manifest.clone());
+            } else if !hook::is_hook(&value) || !hook::types(&value).is_empty() {
+                sorted.applied.push(manifest.clone());
+            }
+        }
+        sorted
+    }
 }
 
 pub struct Expander<'a> {
@@ -116,9 +141,9 @@ impl<'a> Expander<'a> {
             while let Some((app, result)) = renders.next().await {
                 match (result, tree.applications.get_mut(&app.name)) {
                     (Ok(manifests), Some(node)) => {
-                        let warnings = manifests.iter().filter_map(|manifest| manifest.warning.as_ref());
+                        let warnings = manifests.applied.iter().filter_map(|manifest| manifest.warning.as_ref());
                         findings.warnings.extend(warnings.map(|text| format!("Application {}: {text}", app.name)));
-                        level.extend(children(&app.value(), &manifests));
+                        level.extend(children(&app.value(), &manifests.applied));
                         node.manifests = manifests;
                     }
                     (result, _) => {
@@ -153,8 +178,10 @@ impl<'a> Expander<'a> {
                 }
                 Ok(app) => {
                     fresh.push(Arc::clone(&app));
-                    tree.applications
-                        .insert(app.name.clone(), Node { object: app, is_generated: is_set, manifests: Vec::new() });
+                    tree.applications.insert(
+                        app.name.clone(),
+                        Node { object: app, is_generated: is_set, manifests: Deployed::default() },
+                    );
                 }
                 Err(error) if is_set => findings.errors.push(format!("ApplicationSet {name}: {error}")),
                 Err(error) => findings.errors.push(format!("Application {name}: {error}")),
@@ -163,11 +190,13 @@ impl<'a> Expander<'a> {
     }
 
     /// What one Application deploys.
-    pub async fn manifests(&self, object: &RawObject) -> Result<Vec<Manifest>, Failure> {
-        Ok(self.render(object).await?.manifests.clone())
+    pub async fn manifests(&self, object: &RawObject) -> Result<Deployed, Failure> {
+        let (rendered, application) = (self.render(object).await?, object.value());
+        let server = object::text(&application["spec"]["destination"]["server"]);
+        Ok(Deployed::sort(&rendered.manifests, &self.settings, server))
     }
 
-    /// The same, with the commands that reproduce it.
+    /// All that its sources render, with the commands that reproduce it.
     pub async fn render(&self, object: &RawObject) -> Result<Arc<Rendered>, Failure> {
         let Application { spec, metadata, .. } = Application::deserialize(&object.value())?;
         let sources = authored_sources(&spec);

@@ -41,10 +41,10 @@ pub async fn run(Args { job, cluster }: Args) -> Outcome {
             let print = |manifest: &Manifest| {
                 output::print(format_args!("---\n{heading}\n{}", yaml::to_string(&manifest.value())))
             };
-            node.manifests.iter().try_for_each(print)?;
+            node.manifests.applied.iter().try_for_each(print)?;
         }
     } else {
-        job.output.print(tree.applications.values().flat_map(|node| &node.manifests).map(Manifest::value))?;
+        job.output.print(tree.applications.values().flat_map(|node| &node.manifests.applied).map(Manifest::value))?;
     }
     Ok(ExitCode::SUCCESS)
 }

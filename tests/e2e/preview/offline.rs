@@ -129,3 +129,21 @@ fn render_gives_a_chart_the_assumed_cluster_and_fails_whole_on_a_bad_source() {
     let output = pair.run("render set.yaml bad.yaml").exits(1);
     assert!(output.stdout.is_empty() && output.stderr.contains("Application argocd/bad: "), "{output:?}");
 }
+
+fn marked(object: Value, key: &str, value: &str) -> Value {
+    annotated(object, json!({key: value}))
+}
+
+#[test]
+fn render_leaves_out_what_no_sync_applies() {
+    let (pair, note) = (Checkouts::new(), |name| config_map(name, json!({})));
+    let objects = [
+        note("plain"),
+        marked(note("migration"), "helm.sh/hook", "pre-install"),
+        marked(note("test"), "helm.sh/hook", "test"),
+        marked(application("skipped", "absent"), "argocd.argoproj.io/hook", "Skip"),
+        object("coordination.k8s.io/v1", "Lease", "excluded", json!({})),
+    ];
+    pair.file("root.yaml", &[], &[application("root", "app")]).file("app/all.yaml", &[], &objects);
+    assert_eq!(pair.run("render root.yaml -o name").ok(), "plain\nmigration\n");
+}
