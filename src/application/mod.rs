@@ -23,6 +23,8 @@ mod target;
 
 pub use claims::Claims;
 pub use controller::{Options, run};
+pub(crate) use deletion::is_kept;
 pub use dependencies::WAITING_FOR_DEPENDENCIES;
 pub use draft::{Draft, SaveError};
+pub(crate) use operation::why_spared;
 pub use target::{RenderError, Target, TargetError, is_skipped, pass_on};

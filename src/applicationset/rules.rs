@@ -52,7 +52,7 @@ impl FromStr for Policy {
 
 impl Policy {
     /// The policy that governs a set.
-    pub(super) fn of(set: &ApplicationSet, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn of(set: &ApplicationSet, options: &Options) -> Result<Self, Error> {
         let flag = options.policy.unwrap_or_default();
         match set.spec.sync_policy.as_ref().and_then(|policy| policy.applications_sync.as_deref()) {
             Some(own) if options.enable_policy_override.unwrap_or(flag == Self::Unset) => own.parse(),
@@ -64,7 +64,7 @@ impl Policy {
         !matches!(self, Self::CreateOnly | Self::CreateDelete)
     }
 
-    pub(super) fn deletes(self) -> bool {
+    pub(crate) fn deletes(self) -> bool {
         !matches!(self, Self::CreateOnly | Self::CreateUpdate)
     }
 }

@@ -62,7 +62,7 @@ pub(super) async fn run(
 }
 
 /// A CRD stays, because it would take every object of its kind along.
-fn is_kept(live: &Value, options: &[String]) -> bool {
+pub(crate) fn is_kept(live: &Value, options: &[String]) -> bool {
     ResourceKey::of(live).is_crd()
         || effective(live, options, "Delete") == Some("false")
         || object::annotation_list(live, "helm.sh/resource-policy").any(|policy| policy == "keep")

@@ -15,6 +15,7 @@ use std::time::Duration;
 use appset_crds::{Application, ApplicationCondition, names};
 use appset_sync::hook::HookType;
 
+pub(crate) use self::cascade::is_kept;
 pub use self::hooks::guard;
 use super::operation::{self, Progress, WriteError, Writer};
 use super::{Claims, Draft, RenderError, SaveError, Target, TargetError, compare};

@@ -9,6 +9,8 @@ use appset_sync::{ResourceKey, mask, object};
 use serde_json::Value;
 
 use super::Args;
+use super::family::{Family, Member, Prune};
+use super::removal::{Removal, key_in};
 use super::report::{Action, Change, Held, Report};
 use super::set::{Set, cascades, shown};
 use crate::api::{ObjectName, RawObject};
@@ -17,7 +19,7 @@ use crate::applicationset::render::{Generated, Renderer};
 use crate::cli::Failure;
 use crate::cli::files::{DEFAULT_NAMESPACE, Files, NO_ROOTS};
 use crate::cli::generate::findings::Findings;
-use crate::cli::render::expand::{Expander, Node, Tree, children, name_of};
+use crate::cli::render::expand::{Expander, Node, Tree};
 use crate::guard::Guard;
 
 pub async fn compare(args: &Args, folder: &Path, report: &mut Report, findings: &mut Findings) -> Result<(), Failure> {
@@ -38,7 +40,12 @@ pub async fn compare(args: &Args, folder: &Path, report: &mut Report, findings: 
         let outcome = compare_set(name, base.sets.get(name), head.sets.get(name), &args.options, report);
         findings.errors.extend(outcome.err().map(|error| format!("ApplicationSet {name}: {error}")));
     }
-    let pairs = base.applications.keys().chain(head.applications.keys()).collect::<BTreeSet<_>>();
+    let family = Family { base: &base, options: &args.options };
+    let survivors = family.survivors(&head, report);
+    let survives = |name: &ObjectName| survivors.contains(&Member::Application(name.clone()));
+    report.applications.retain(|name, change| !(change.action.deletes() && survives(name)));
+    let pairs = base.applications.keys().chain(head.applications.keys()).filter(|name| !survives(name));
+    let pairs: BTreeSet<_> = pairs.collect();
     let pairs: Vec<_> =
         pairs.into_iter().map(|name| (name, base.applications.get(name), head.applications.get(name))).collect();
     for &(name, before, after) in &pairs {
@@ -54,7 +61,7 @@ pub async fn compare(args: &Args, folder: &Path, report: &mut Report, findings: 
     }
     for &(name, before, after) in &pairs {
         if let Some((before, after)) = before.zip(after) {
-            let outcome = guard_prune(before, after, &base, &args.options, report);
+            let outcome = guard_prune(before, after, &family, report);
             findings.errors.extend(outcome.err().map(|error| format!("Application {name}: {error}")));
         }
     }
@@ -139,32 +146,14 @@ fn compare_set(
     Ok(())
 }
 
-/// The guard over a parent that prunes Applications, directly or through their sets.
-fn guard_prune(
-    before: &Node,
-    after: &Node,
-    base: &Tree,
-    options: &Options,
-    report: &mut Report,
-) -> Result<(), Failure> {
+/// The guard over a parent that prunes Applications, directly or through their sets and parents.
+fn guard_prune(before: &Node, after: &Node, family: &Family, report: &mut Report) -> Result<(), Failure> {
     let parent: Application = after.object.decode()?;
     if parent.spec.automated().is_none_or(|automated| automated.prune != Some(true)) {
         return Ok(());
     }
-    let identity = |child: &Value| (child["kind"] == "ApplicationSet", name_of(child));
-    let kept: BTreeSet<_> = children(&after.object.value(), &after.manifests.applied).iter().map(identity).collect();
-    let (mut doomed, mut total) = (Vec::new(), 0);
-    for child in children(&before.object.value(), &before.manifests.applied).iter().map(identity) {
-        let applications = match base.sets.get(&child.1).filter(|_| child.0) {
-            Some((_, generated)) => {
-                generated.applications.iter().map(|app| ObjectName::new(&child.1.namespace, &app.name)).collect()
-            }
-            None => vec![child.1.clone()],
-        };
-        total += applications.len();
-        doomed.extend(applications.into_iter().filter(|_| !kept.contains(&child)));
-    }
-    let guard = Guard::new(&parent.metadata.annotations, options.max_deletions)?;
+    let guard = Guard::new(&parent.metadata.annotations, family.options.max_deletions)?;
+    let Prune { doomed, total } = family.prune(before, after, &guard);
     if let Some(hold) = guard.check(doomed.iter().map(|name| (name.name.as_str(), name.namespace.as_str())), total) {
         report.holds.push(Held::new("Application", &after.object.name, hold));
         report.applications.extend(doomed.into_iter().map(|name| (name, Change::bare(Action::Hold))));
@@ -178,12 +167,13 @@ fn compare_manifests(before: Option<&Node>, after: Option<&Node>, sensitive: &[S
     for (side, node) in [before, after].into_iter().enumerate().filter_map(|(side, node)| Some((side, node?))) {
         let namespace = destination(node);
         for manifest in node.manifests.applied.iter().map(|manifest| manifest.value()) {
-            let mut key = ResourceKey::of(&manifest);
-            if key.namespace.is_empty() {
-                key.namespace = namespace.as_str().into();
-            }
+            let key = key_in(&namespace, &manifest);
             pairs.entry(key).or_default()[side] = manifest;
         }
+    }
+    if let Some(before) = before {
+        let removal = after.map_or_else(|| Removal::by_deletion_of(before), Removal::by_sync_of);
+        pairs.retain(|_, [before, after]| !(after.is_null() && removal.spares(before)));
     }
     let namespace = after.or(before).map(destination).unwrap_or_default();
     let change = |(key, [mut before, mut after]): (ResourceKey, [Value; 2])| {

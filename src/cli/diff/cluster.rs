@@ -80,7 +80,7 @@ pub async fn compare(args: &Args, report: &mut Report, findings: &mut Findings) 
         }
         level = preview.sync_all(&applications, report, findings).await;
         if level.is_empty() {
-            preview.add_cascades(report);
+            preview.add_cascades(report, findings).await;
             return Ok(());
         }
     }

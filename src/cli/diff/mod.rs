@@ -7,8 +7,11 @@
 //! ```
 
 mod base;
+mod cascade;
 mod cluster;
+mod family;
 mod print;
+mod removal;
 mod report;
 mod resources;
 mod set;

@@ -1,6 +1,6 @@
 //! `--resources` against a cluster: what a sync of each Application would do, by the controller's own comparison.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use appset_crds::Application;
@@ -10,11 +10,10 @@ use futures::StreamExt;
 use serde_json::Value;
 
 use super::cluster::Preview;
-use super::report::{Action, Change, Held, Report, resource_name};
-use super::set::cascades;
+use super::report::{Action, Change, Held, Report};
 use crate::api::{ObjectName, RawObject};
-use crate::application::compare::{before_and_after, compare};
-use crate::application::{Target, children as parent_guard};
+use crate::application::compare::{Resource, before_and_after, compare};
+use crate::application::{Claims, Target, children as parent_guard, why_spared};
 use crate::cli::Failure;
 use crate::cli::generate::findings::Findings;
 use crate::cli::render::expand::{AT_ONCE, Deployed, authored_sources, children};
@@ -66,7 +65,9 @@ impl Preview<'_> {
 
         let applied = Deployed::sort(&rendered.manifests, &target.settings, &target.cluster.server).applied;
         let mut sync = Sync { children: children(&object.value(), &applied), ..Sync::default() };
-        for resource in comparison.resources.iter().filter(|resource| resource.is_drift()) {
+        let spared = comparison.resources.iter().filter(|resource| is_spared(&target, resource));
+        let spared: BTreeSet<_> = spared.map(|resource| &resource.key).collect();
+        for resource in comparison.resources.iter().filter(|r| r.is_drift() && !spared.contains(&r.key)) {
             target.project.permit_resource(&resource.key, resource.namespaced, &target.cluster)?;
             let (before, mut after) = before_and_after(context, &target, resource).await?;
             if before.is_null() {
@@ -75,11 +76,13 @@ impl Preview<'_> {
             sync.resources.extend(Change::of_resource(&resource.key, &spec.destination.namespace, &before, after));
         }
         let statuses = comparison.statuses();
-        sync.doomed = parent_guard::doomed(&context.hub, &target.name, &statuses)
+        let mut pruned = statuses.clone();
+        pruned.retain(|r| !spared.contains(&ResourceKey::new(&r.group, &r.kind, &r.namespace, &r.name)));
+        sync.doomed = parent_guard::doomed(&context.hub, &target.name, &pruned)
             .into_iter()
             .map(|(_, app)| app.name.clone())
             .collect();
-        if spec.automated().is_some_and(|automated| automated.prune == Some(true)) {
+        if !sync.doomed.is_empty() && spec.automated().is_some_and(|automated| automated.prune == Some(true)) {
             let hold = parent_guard::hold(&context.hub, metadata, status, &statuses, self.args.options.max_deletions)?;
             sync.held = hold.map(|hold| Held::new("Application", &target.name, hold));
         }
@@ -96,29 +99,13 @@ impl Preview<'_> {
         let resources = manifests.iter().map(|manifest| manifest.value()).filter_map(create).collect();
         Ok(Sync { resources, children: children(&object.value(), &manifests), ..Sync::default() })
     }
+}
 
-    /// Lists the objects that go with each deleted Application, and so on down through the Applications among them.
-    pub(super) fn add_cascades(&self, report: &mut Report) {
-        let hub = &self.context.hub;
-        let leaving = report.applications.iter().filter(|(_, change)| change.action.deletes());
-        let mut leaving: Vec<_> = leaving.map(|(name, change)| (name.clone(), change.action)).collect();
-        while let Some((name, action)) = leaving.pop() {
-            let Some(stored) = hub.applications.get(&name).filter(|stored| cascades(&stored.value())) else { continue };
-            let Application { spec, mut status, .. } = stored.decode().unwrap_or_default();
-            let deletions = status.resources.iter_mut().map(|resource| {
-                resource.requires_pruning = true;
-                let key = ResourceKey::new(&resource.group, &resource.kind, &resource.namespace, &resource.name);
-                (resource_name(&key, &spec.destination.namespace), Change::bare(Action::Delete))
-            });
-            report.add_resources(&name, deletions.collect());
-            for (_, child) in parent_guard::doomed(hub, &name, &status.resources) {
-                if !report.action(&child.name).is_some_and(Action::deletes) {
-                    report.applications.insert(child.name.clone(), Change::bare(action));
-                    leaving.push((child.name.clone(), action));
-                }
-            }
-        }
-    }
+/// Whether a prune leaves it. What other Applications want is known only to the running controller.
+fn is_spared(target: &Target, resource: &Resource) -> bool {
+    let extraneous = resource.live.as_ref().filter(|_| resource.requires_pruning);
+    let options = target.app.spec.sync_options();
+    extraneous.is_some_and(|live| why_spared(target, &Claims::default(), &live.value(), options).is_some())
 }
 
 /// Tracking names the Application, and would make the same new object look different in each.

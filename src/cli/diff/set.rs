@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::report::{Action, Change, Held, Report};
 use crate::api::{ObjectName, RawObject};
 use crate::applicationset::render::Generated;
-use crate::applicationset::{Child, Children, Memory, Options, Plan, Rows, Rules, Wanted, managed, plan};
+use crate::applicationset::{Child, Children, Memory, Options, Plan, Policy, Rows, Rules, Wanted, managed, plan};
 use crate::cli::Failure;
 use crate::cli::render::expand::name_of;
 
@@ -86,4 +86,9 @@ pub fn shown(application: &Value) -> Value {
 pub fn cascades(application: &Value) -> bool {
     let finalizers = object::items(&application["metadata"]["finalizers"]);
     finalizers.iter().any(|finalizer| object::text(finalizer).starts_with(names::RESOURCES_FINALIZER))
+}
+
+/// Whether deleting the set deletes its Applications. As in the controller, a policy that cannot be read keeps them.
+pub fn takes_applications_along(set: &Value, options: &Options) -> bool {
+    appset_crds::ApplicationSet::deserialize(set).is_ok_and(|set| Policy::of(&set, options).is_ok_and(Policy::deletes))
 }

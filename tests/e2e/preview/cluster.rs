@@ -1,6 +1,6 @@
 //! `appset diff` against a cluster.
 
-use super::{changes, outline, secret};
+use super::{CASCADED, PRUNED, cascading, changes, keepsakes, objects, outline, secret, with_option};
 use crate::harness::*;
 
 #[test]
@@ -80,4 +80,40 @@ fn diff_follows_a_parent_to_its_set_and_shows_a_mass_prune_as_held() {
     assert_eq!(diff("three").ok(), "No changes\n");
     assert_eq!(outline(&changes(diff("four"))), ["create d", "change root"]);
     assert_eq!(outline(&changes(diff("none"))), ["hold a,b,c", "change root"]);
+}
+
+#[test]
+fn diff_leaves_out_the_live_objects_that_a_prune_or_a_cascade_keeps() {
+    let t = Bed::start(&[]);
+    let repo =
+        Repo::with(&[("all/all.yaml", &yaml(&keepsakes(&format!("{}.example.com", t.id)))), ("none/all.yaml", "")]);
+    let set =
+        |names: &[&str], path| application_set("shop", &[list_of(names)], &t.application("{{name}}", &repo, path));
+    t.apply(&set(&["a"], "all"));
+    t.synced("a");
+    let diff = |set: Value| changes(t.appset(&["diff", "-", "--resources"]).stdin(yaml(&[set])));
+    assert_eq!(objects(&diff(set(&["a"], "none")), 0), PRUNED);
+    assert_eq!(objects(&diff(set(&[], "all")), 0), CASCADED);
+}
+
+#[test]
+fn a_cascade_goes_on_through_the_children_that_it_deletes() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("none/all.yaml", "")]);
+    let child = |name| cascading(merged(t.application(name, &repo, "none"), json!({"spec": {"syncPolicy": null}})));
+    let keeping = json!({"spec": {"syncPolicy": {"applicationsSync": "create-update"}}});
+    let children = [
+        with_option(child("no-prune"), "Prune=false"),
+        with_option(child("no-delete"), "Delete=false"),
+        application_set("deleting", &[list_of(&["taken"])], &child("{{name}}")),
+        merged(application_set("keeping", &[list_of(&["left"])], &child("{{name}}")), keeping),
+    ];
+    repo.commit(&[("apps/all.yaml", &yaml(&children))]);
+    let root = merged(t.application("{{name}}", &repo, "apps"), json!({"spec": {"destination": {"namespace": t.id}}}));
+    let roots = |names: &[&str]| application_set("roots", &[list_of(names)], &root);
+    t.apply(&roots(&["root"]));
+    until_eq(|| t.apps(), ["left", "no-delete", "no-prune", "root", "taken"]);
+    t.synced("root");
+    let report = changes(t.appset(&["diff", "-", "--resources"]).stdin(yaml(&[roots(&[])])));
+    assert_eq!(outline(&report), ["delete no-prune,taken", "delete root"]);
 }

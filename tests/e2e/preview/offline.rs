@@ -2,7 +2,7 @@
 
 use tempfile::TempDir;
 
-use super::{changes, outline, secret};
+use super::{CASCADED, PRUNED, cascading, changes, keepsakes, objects, outline, secret, with_option};
 use crate::harness::*;
 
 const URL: &str = "https://git.example.com/fleet.git";
@@ -137,13 +137,69 @@ fn marked(object: Value, key: &str, value: &str) -> Value {
 #[test]
 fn render_leaves_out_what_no_sync_applies() {
     let (pair, note) = (Checkouts::new(), |name| config_map(name, json!({})));
-    let objects = [
+    let all = [
         note("plain"),
         marked(note("migration"), "helm.sh/hook", "pre-install"),
         marked(note("test"), "helm.sh/hook", "test"),
         marked(application("skipped", "absent"), "argocd.argoproj.io/hook", "Skip"),
         object("coordination.k8s.io/v1", "Lease", "excluded", json!({})),
     ];
-    pair.file("root.yaml", &[], &[application("root", "app")]).file("app/all.yaml", &[], &objects);
+    pair.file("root.yaml", &[], &[application("root", "app")]).file("app/all.yaml", &[], &all);
     assert_eq!(pair.run("render root.yaml -o name").ok(), "plain\nmigration\n");
+}
+
+const DIFF_ROOT: &str = "diff root.yaml --base ../base --resources";
+
+#[test]
+fn what_a_prune_or_a_cascade_leaves_is_no_deletion() {
+    let (pair, root) = (Checkouts::new(), [cascading(application("root", "app"))]);
+    pair.file("root.yaml", &root, &root).file("app/all.yaml", &keepsakes("example.com"), &[]);
+    assert_eq!(objects(&changes(pair.run(DIFF_ROOT)), 0), PRUNED);
+    pair.file("root.yaml", &root, &[]);
+    assert_eq!(objects(&changes(pair.run(DIFF_ROOT)), 0), CASCADED);
+
+    let (note, hook) = (|name| config_map(name, json!({})), "argocd.argoproj.io/hook");
+    let before = [marked(note("hook"), hook, "PreSync"), note("skipped")];
+    pair.file("root.yaml", &root, &root).file("app/all.yaml", &before, &[marked(note("skipped"), hook, "Skip")]);
+    assert_eq!(pair.run(DIFF_ROOT).ok(), "No changes\n");
+}
+
+#[test]
+fn the_guard_counts_what_a_pruned_child_takes_along_and_nothing_that_stays() {
+    let (pair, root) = (Checkouts::new(), [application("root", "apps")]);
+    let leaves = |names: &[&str]| names.iter().map(|name| application(name, "none")).collect::<Vec<_>>();
+    let (shop, team) = (set(&["a", "b", "c"], "none"), application("team", "team"));
+    let kept = with_option(application("kept", "none"), "Delete=false");
+    pair.file("root.yaml", &root, &root).file("none/all.yaml", &[], &[]);
+    pair.file("team/all.yaml", &[cascading(application("squad", "squad")), kept], &[]);
+    pair.file("squad/all.yaml", std::slice::from_ref(&shop), &[]);
+    let unpruned = |object| with_option(object, "Prune=false");
+    let keeping = merged(shop.clone(), json!({"spec": {"syncPolicy": {"applicationsSync": "create-update"}}}));
+    let five = leaves(&["p", "q", "r", "s", "t"]);
+    for (removed, staying, expected) in [
+        (vec![cascading(team.clone())], &five[..4], &["hold a,b,c", "hold squad", "hold team", "change root"][..]),
+        (vec![cascading(team.clone())], &five, &["delete a,b,c", "delete squad", "delete team", "change root"]),
+        (vec![team.clone()], &[], &["delete team", "change root"]),
+        (vec![keeping], &[], &["change root"]),
+        (vec![unpruned(cascading(team))], &[], &[]),
+        (vec![unpruned(shop)], &[], &[]),
+        (five.iter().cloned().map(unpruned).collect(), &[], &[]),
+    ] {
+        pair.file("apps/all.yaml", &[&removed, staying].concat(), staying);
+        let output = pair.run(DIFF_ROOT).args(["-o", "json"]).exits(if expected.is_empty() { 0 } else { 1 });
+        let report = serde_json::from_str(&output.stdout).unwrap();
+        assert_eq!(outline(&report), expected, "{removed:?}");
+    }
+}
+
+#[test]
+fn a_large_subtree_that_stays_does_not_hide_the_loss_of_most_children() {
+    let (pair, root) = (Checkouts::new(), [application("root", "apps")]);
+    let (team, shop) = (cascading(application("team", "team")), [set(&["a", "b", "c"], "none")]);
+    let before = [team.clone(), application("p", "none"), application("q", "none"), application("r", "none")];
+    pair.file("root.yaml", &root, &root).file("apps/all.yaml", &before, &[team]);
+    pair.file("team/all.yaml", &shop, &shop).file("none/all.yaml", &[], &[]);
+    let report = changes(pair.run(DIFF_ROOT));
+    assert_eq!(outline(&report), ["hold p,q,r", "change root"]);
+    assert_eq!(report["holds"][0]["total"], 4);
 }
