@@ -67,10 +67,10 @@ fn a_sync_asks_the_server_again_before_it_fails_for_a_kind_that_was_just_missing
     front.stand_in_for_hub(&t);
     // The comparison's own question is the last that is told no.
     front.set(move |request| {
-        let is_lookup = request.uri().path() == "/apis/coordination.k8s.io/v1";
+        let is_lookup = request.uri().path() == "/apis/policy/v1";
         (is_lookup && counted.fetch_add(1, Ordering::Relaxed) == 0).then_some(Fault::Refuse(404))
     });
-    let m = Manual::on(t, &[object("coordination.k8s.io/v1", "Lease", "new", json!({}))]);
+    let m = Manual::on(t, &[object("policy/v1", "PodDisruptionBudget", "new", json!({}))]);
     m.begin(&[]);
     m.t.restart(&[]);
     m.ends("Succeeded");
