@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use appset_crds::{Application, ApplicationStatus, Metadata, ResourceStatus, names};
 use appset_sync::{object, options};
+use serde_json::Value;
 
+use super::is_kept;
 use crate::api::{ObjectName, RawObject};
 use crate::guard::{self, Guard, Hold, InvalidLimit, Limit, Tally};
 use crate::hub::Hub;
@@ -45,17 +47,24 @@ fn applications(hub: &Hub, resource: &ResourceStatus) -> Vec<Arc<RawObject>> {
     found
 }
 
-/// The Applications that go when a resource is deleted, unless its sync option of this name forbids that.
-fn casualties(hub: &Hub, resource: &ResourceStatus, option: &str) -> Vec<Arc<RawObject>> {
+/// The Applications that go when a resource is deleted, unless its object is `spared`.
+fn casualties(hub: &Hub, resource: &ResourceStatus, spared: impl Fn(&Value) -> bool) -> Vec<Arc<RawObject>> {
+    if !is_child(&resource.group, &resource.kind) {
+        return Vec::new();
+    }
     let is_set = resource.kind == "ApplicationSet";
     let store = if is_set { &hub.sets } else { &hub.applications };
     let object = store.get(&ObjectName::new(&resource.namespace, &resource.name));
     let mut found = applications(hub, resource);
-    if object.is_some_and(|object| options::annotated(&object.value(), option) == Some("false")) {
+    if object.is_some_and(|object| spared(&object.value())) {
         found.clear();
     }
     // A set whose policy deletes nothing gives its Applications a second owner, so that they outlive it.
-    found.retain(|app| !is_set || object::items(&app.value()["metadata"]["ownerReferences"]).len() < 2);
+    let is_anchored = |app: &RawObject| {
+        app.json().contains(r#""kind":"Namespace""#)
+            && object::items(&app.value()["metadata"]["ownerReferences"]).len() > 1
+    };
+    found.retain(|app| !(is_set && is_anchored(app)));
     found
 }
 
@@ -66,16 +75,18 @@ fn with_descendants(hub: &Hub, mut unvisited: Vec<Arc<RawObject>>) -> Vec<Arc<Ra
         let is_parent =
             next.json().contains(names::RESOURCES_FINALIZER) && next.json().contains(r#""group":"argoproj.io""#);
         if found.insert(next.name.clone(), next.clone()).is_none() && is_parent {
-            let resources = next.decode::<Application>().unwrap_or_default().status.resources;
-            unvisited.extend(resources.iter().flat_map(|resource| casualties(hub, resource, "Delete")));
+            let Application { spec, status, .. } = next.decode().unwrap_or_default();
+            let spared = |live: &Value| is_kept(live, spec.sync_options());
+            unvisited.extend(status.resources.iter().flat_map(|resource| casualties(hub, resource, spared)));
         }
     }
     found.into_values().collect()
 }
 
 fn pruned(hub: &Hub, resources: &[ResourceStatus]) -> Vec<Arc<RawObject>> {
-    let pruned = resources.iter().filter(|resource| resource.requires_pruning && resource.group == names::GROUP);
-    pruned.flat_map(|resource| casualties(hub, resource, "Prune")).collect()
+    let pruned = resources.iter().filter(|resource| resource.requires_pruning);
+    let spared = |live: &Value| options::annotated(live, "Prune") == Some("false");
+    pruned.flat_map(|resource| casualties(hub, resource, spared)).collect()
 }
 
 /// The Applications that a prune of a parent's `resources` would delete, each under the name that a hold gives it.
