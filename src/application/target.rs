@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use appset_crds::{Application, ApplicationSource, ApplicationSpec, names};
-use appset_formats::yaml;
+use appset_formats::{boolean, yaml};
 use async_trait::async_trait;
 
 use super::inherit::{Inheritance, InvalidPath};
@@ -181,8 +181,7 @@ impl Target {
 pub fn is_skipped(context: &Context, app: &Application) -> bool {
     let cluster = context.clusters.resolve(&app.spec.destination).ok();
     let mut annotations = cluster.iter().map(|cluster| &cluster.annotations).chain([&app.metadata.annotations]);
-    let is_true = |value: &String| ["1", "t", "true"].iter().any(|spelling| value.eq_ignore_ascii_case(spelling));
-    annotations.any(|annotations| annotations.get(names::SKIP_RECONCILE).is_some_and(is_true))
+    annotations.any(|annotations| annotations.get(names::SKIP_RECONCILE).is_some_and(|value| boolean::is_true(value)))
 }
 
 /// Applies a parent's `appset.rs/inherit` to what it renders.

@@ -10,18 +10,16 @@ use serde::Deserialize;
 use super::exec::{AwsAuth, Plugin};
 use super::{ClusterSecret, Error, LOCAL_SERVER};
 
-// Go reads these names without regard to case, so the spellings that users write are aliases.
+// A field must also be in `Config::FIELDS`, to be read in any case.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Written {
     username: Option<String>,
     password: Option<String>,
     bearer_token: Option<String>,
-    #[serde(alias = "TLSClientConfig")]
     tls_client_config: Option<Tls>,
     aws_auth_config: Option<AwsAuth>,
     exec_provider_config: Option<Plugin>,
-    #[serde(alias = "proxyURL")]
     proxy_url: Option<String>,
 }
 
@@ -32,7 +30,6 @@ struct Tls {
     server_name: Option<String>,
     cert_data: Option<String>,
     key_data: Option<String>,
-    #[serde(alias = "CAData")]
     ca_data: Option<String>,
 }
 

@@ -28,7 +28,7 @@ pub(super) struct Plugin {
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct AwsAuth {
     cluster_name: String,
-    #[serde(rename = "roleARN", alias = "roleArn")]
+    #[serde(rename = "roleARN")]
     role_arn: Option<String>,
     profile: Option<String>,
 }

@@ -1,5 +1,6 @@
 //! YAML, globs, versions, durations and quantities as Kubernetes and Go read them.
 
+pub mod boolean;
 pub mod duration;
 pub mod fields;
 pub mod float;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use appset_crds::{Application, ApplicationSummary};
+use appset_formats::boolean;
 use appset_sync::ResourceKey;
 use appset_sync::object::{annotation, items, text};
 use serde_json::Value;
@@ -30,9 +31,7 @@ impl Exposed {
         let containers = items(&pod["initContainers"]).iter().chain(items(&pod["containers"]));
         let annotations = live["metadata"]["annotations"].as_object().into_iter().flatten();
         let links = annotations.filter(|(name, _)| name.starts_with(LINK_PREFIX)).map(|(_, url)| text(url).to_owned());
-        // The spellings that Go's `ParseBool` takes for true.
-        let unlisted =
-            matches!(annotation(live, IGNORE_DEFAULT_LINKS), Some("true" | "True" | "TRUE" | "t" | "T" | "1"));
+        let unlisted = annotation(live, IGNORE_DEFAULT_LINKS).is_some_and(boolean::is_true);
         let routes = if key.is("networking.k8s.io", "Ingress") && !unlisted { ingress_urls(spec) } else { Vec::new() };
         Self {
             images: containers.filter_map(|container| container["image"].as_str().map(str::to_owned)).collect(),
