@@ -16,11 +16,7 @@ const KINDS: &str = "Namespace NetworkPolicy ResourceQuota LimitRange PodSecurit
 /// so none is pruned in a wave before the last new one is made.
 pub fn order(tasks: &mut [Task], prune_last: impl Fn(&Task) -> bool, deploys: impl Fn(&Task) -> bool) {
     mirror_prune_waves(tasks);
-    let is_new = |task: &&Task| task.action == Action::Apply && task.live.is_none() && deploys(task);
-    let last_made = tasks.iter().filter(is_new).map(|task| task.wave).fold(i64::MIN, i64::max);
-    for task in tasks.iter_mut().filter(|task| task.is_prune() && deploys(task)) {
-        task.wave = task.wave.max(last_made);
-    }
+    await_successors(tasks, deploys);
     let last = tasks.iter().filter(|task| task.phase == Phase::Sync).map(|task| task.wave).fold(0, i64::max);
     for task in tasks.iter_mut().filter(|task| task.is_prune() && prune_last(task)) {
         task.wave = last.saturating_add(1);
@@ -43,6 +39,19 @@ fn mirror_prune_waves(tasks: &mut [Task]) {
     let mirror: HashMap<i64, i64> = waves.iter().copied().zip(waves.iter().rev().copied()).collect();
     for task in tasks.iter_mut().filter(|task| task.is_prune()) {
         task.wave = mirror[&task.wave];
+    }
+}
+
+/// The prunes that were to follow move too, since they may be of what the old object needs until it has gone.
+fn await_successors(tasks: &mut [Task], deploys: impl Fn(&Task) -> bool) {
+    let waves = |wanted: fn(&Task) -> bool| {
+        tasks.iter().filter(move |task| wanted(task)).filter(|task| deploys(task)).map(|task| task.wave)
+    };
+    let last_made = waves(|task| task.action == Action::Apply && task.live.is_none()).max();
+    let (Some(last_made), Some(first_pruned)) = (last_made, waves(Task::is_prune).min()) else { return };
+    let delay = last_made.saturating_sub(first_pruned).max(0);
+    for task in tasks.iter_mut().filter(|task| task.is_prune() && task.wave >= first_pruned) {
+        task.wave = task.wave.saturating_add(delay);
     }
 }
 

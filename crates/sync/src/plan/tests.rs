@@ -160,7 +160,9 @@ fn prunes_go_in_the_reverse_of_their_waves_and_prune_last_goes_last() {
 #[test]
 fn what_has_objects_of_its_own_is_not_pruned_in_a_wave_before_its_possible_successor() {
     let tasks = vec![prune("Parent/a", 0), prune("Parent/b", 1), apply("Parent/c", 0), apply("Parent/d", 1)];
-    expect(tasks, "check c,a,b,d; run c; run a,b; run d; done");
+    expect(tasks, "check c,b,d,a; run c; run b; run d; wait b; run a; done");
+    let tasks = vec![prune("Parent/old", 0), prune("Secret/needed", 0), apply("Parent/new", 1)];
+    expect(tasks, "check needed,old,new; run needed,old; run new; done");
 }
 
 #[test]
