@@ -52,7 +52,11 @@ impl Pass<'_> {
         let held =
             if compared && (prunes || was_held) { self.review_hold(target, draft, &mut reasons) } else { was_held };
         let prune_held = prunes && held;
-        let starts = if draft.operation.is_some() {
+        let starts = if draft.operation.is_some() && was_held && !held {
+            // It is pinned to a commit that may have been reverted meanwhile. The rollout asks again for what is due.
+            draft.operation = None;
+            false
+        } else if draft.operation.is_some() {
             // A rolling sync asked for it, which is automatic too. It would not ask again after an approval.
             self.dependencies_are_met(target, draft, &mut reasons) && !prune_held
         } else {

@@ -147,7 +147,7 @@ fn children_in_waves_keep_their_workloads_through_a_rename_by_a_parent_that_is_s
     assert_eq!(settled(["a2", "b3"]), before);
 }
 
-/// A parent of Applications that deploy nothing, each with its wave.
+/// Commits a folder of Applications that deploy nothing, each with its wave.
 fn publish_idle(t: &Bed, repo: &Repo, path: &str, children: &[(&str, i32)]) {
     let idle = |(name, wave): &(&str, i32)| {
         in_wave(*wave, merged(t.application(name, repo, "leaf"), json!({"spec": {"syncPolicy": null}})))
@@ -170,8 +170,8 @@ fn one_approval_covers_a_prune_of_several_waves() {
     until_eq(|| t.apps(), ["root"]);
 }
 
-#[test]
-fn a_rolling_sync_whose_prune_is_held_waits_for_the_approval() {
+/// The parent `root` of `a`, `b` and `c`, synced by the rollout of a set.
+fn rolling_parent() -> (Bed, Repo) {
     let t = Bed::start(&[]);
     let repo = Repo::with(&[("README.md", "")]);
     publish_idle(&t, &repo, "root", &[("a", 0), ("b", 0), ("c", 0)]);
@@ -181,6 +181,12 @@ fn a_rolling_sync_whose_prune_is_held_waits_for_the_approval() {
         rolling,
     ));
     t.synced("root");
+    (t, repo)
+}
+
+#[test]
+fn a_rolling_sync_whose_prune_is_held_waits_for_the_approval() {
+    let (t, repo) = rolling_parent();
     publish_idle(&t, &repo, "root", &[]);
     t.reports("Application", "root", "DeletionsHeld", "3 of 3");
     t.rests();
@@ -206,4 +212,15 @@ fn a_prune_counts_what_a_child_would_take_along_and_not_what_outlives_its_set() 
     assert!(message.contains(": a, b, c, d, team;"), "{message}");
     t.appset(&["approve", "root", "--yes"]).ok();
     until_eq(|| t.apps(), ["root", "x", "y", "z"]);
+}
+
+#[test]
+fn a_held_rolling_sync_is_dropped_when_its_commit_is_reverted() {
+    let (t, repo) = rolling_parent();
+    publish_idle(&t, &repo, "root", &[("x", 0), ("y", 0), ("z", 0)]);
+    t.reports("Application", "root", "DeletionsHeld", "3 of 3");
+    publish_idle(&t, &repo, "root", &[("a", 0), ("b", 0), ("c", 0)]);
+    let app = t.synced_at("root", &repo.head());
+    assert_eq!(items(&app["status"]["history"]).len(), 1);
+    assert_eq!(t.apps(), ["a", "b", "c", "root"]);
 }
