@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use appset_crds::{Application, ApplicationStatus, Metadata, ResourceStatus, names};
+use appset_crds::{Application, ApplicationStatus, Metadata, ResourceStatus, ResultCode, names};
 use appset_sync::{object, options};
 use serde_json::Value;
 
 use super::is_kept;
-use crate::api::{ObjectName, RawObject};
+use crate::api::{self, ObjectName, RawObject};
 use crate::guard::{self, Guard, Hold, InvalidLimit, Limit, Tally};
 use crate::hub::Hub;
 use crate::settings::Settings;
+
+/// How long after a sync an Application that it made may still be on its way through the watch.
+const WATCH_LAG: Duration = Duration::from_secs(10);
 
 /// The Application whose mark an Application or a set carries.
 pub(super) fn parent(hub: &Hub, settings: &Settings, child: &RawObject) -> Option<Arc<RawObject>> {
@@ -23,12 +27,16 @@ pub(super) fn is_child(group: &str, kind: &str) -> bool {
     group == names::GROUP && matches!(kind, "Application" | "ApplicationSet")
 }
 
-/// Whether a parent's sync is about to create an Application, which may be the successor of one that it has pruned.
+/// Whether a parent's sync makes an Application that has not arrived yet. It may succeed one that the sync has pruned.
 pub(super) fn is_making_one(hub: &Hub, parent: &RawObject) -> bool {
-    let status = parent.decode::<Application>().unwrap_or_default().status;
-    let results = status.running_operation().and_then(|state| state.sync_result.as_ref());
-    results.into_iter().flat_map(|result| &result.resources).any(|entry| {
-        (&*entry.group, &*entry.kind, entry.hook_phase) == (names::GROUP, "Application", None)
+    let state = parent.decode::<Application>().unwrap_or_default().status.operation_state;
+    let is_recent = |ended: &str| api::age(ended).is_some_and(|age| age < WATCH_LAG);
+    let results =
+        state.filter(|state| state.finished_at.as_deref().is_none_or(is_recent)).and_then(|it| it.sync_result);
+    results.into_iter().flat_map(|result| result.resources).any(|entry| {
+        (&*entry.group, &*entry.kind) == (names::GROUP, "Application")
+            && matches!(entry.status, None | Some(ResultCode::Synced))
+            && hub.application_namespaces.contains(&entry.namespace)
             && hub.applications.get(&ObjectName::new(&entry.namespace, &entry.name)).is_none()
     })
 }

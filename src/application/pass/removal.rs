@@ -55,7 +55,7 @@ impl Pass<'_> {
             return Some(REST_OF_THE_CHANGE - age);
         }
         if age < SLOW_PARENT && parent.is_some_and(|parent| children::is_making_one(&context.hub, &parent)) {
-            return Some(RECHECK);
+            return Some(SUCCESSOR_RECHECK);
         }
         self.memo.server.as_ref().filter(|server| !claims.are_known(server, &object.name)).map(|_| RECHECK)
     }
