@@ -77,14 +77,17 @@ fn casualties(hub: &Hub, resource: &ResourceStatus, spared: impl Fn(&Value) -> b
 }
 
 /// These Applications and, to any depth, those that their cascades would delete.
-fn with_descendants(hub: &Hub, mut unvisited: Vec<Arc<RawObject>>) -> Vec<Arc<RawObject>> {
+fn with_descendants(hub: &Hub, settings: &Settings, mut unvisited: Vec<Arc<RawObject>>) -> Vec<Arc<RawObject>> {
     let mut found = BTreeMap::new();
     while let Some(next) = unvisited.pop() {
         let is_parent =
             next.json().contains(names::RESOURCES_FINALIZER) && next.json().contains(r#""group":"argoproj.io""#);
         if found.insert(next.name.clone(), next.clone()).is_none() && is_parent {
             let Application { spec, status, .. } = next.decode().unwrap_or_default();
-            let spared = |live: &Value| is_kept(live, spec.sync_options());
+            // A status also lists what the Application only wants, and a tenant can want anything.
+            let is_its =
+                |live: &Value| settings.tracking.owner(live).is_some_and(|it| hub.application_of(&it) == next.name);
+            let spared = |live: &Value| !is_its(live) || is_kept(live, spec.sync_options());
             unvisited.extend(status.resources.iter().flat_map(|resource| casualties(hub, resource, spared)));
         }
     }
@@ -98,10 +101,15 @@ fn pruned(hub: &Hub, resources: &[ResourceStatus]) -> Vec<Arc<RawObject>> {
 }
 
 /// The Applications that a prune of a parent's `resources` would delete, each under the name that a hold gives it.
-pub fn doomed(hub: &Hub, parent: &ObjectName, resources: &[ResourceStatus]) -> Vec<(String, Arc<RawObject>)> {
+pub fn doomed(
+    hub: &Hub,
+    settings: &Settings,
+    parent: &ObjectName,
+    resources: &[ResourceStatus],
+) -> Vec<(String, Arc<RawObject>)> {
     let shown =
         |name: &ObjectName| if name.namespace == parent.namespace { name.name.clone() } else { name.to_string() };
-    let doomed = with_descendants(hub, pruned(hub, resources)).into_iter().map(|app| (shown(&app.name), app));
+    let doomed = with_descendants(hub, settings, pruned(hub, resources)).into_iter().map(|app| (shown(&app.name), app));
     let mut doomed: Vec<_> = doomed.collect();
     doomed.sort_by(|a, b| a.0.cmp(&b.0));
     doomed
@@ -110,19 +118,21 @@ pub fn doomed(hub: &Hub, parent: &ObjectName, resources: &[ResourceStatus]) -> V
 /// Whether a parent's automatic prune of `resources` must wait for approval. `status` is the parent's.
 pub fn hold(
     hub: &Hub,
+    settings: &Settings,
     parent: &Metadata,
     status: &ApplicationStatus,
     resources: &[ResourceStatus],
     default: Limit,
 ) -> Result<Option<Hold>, InvalidLimit> {
-    let doomed = doomed(hub, &ObjectName::new(&parent.namespace, &parent.name), resources);
+    let doomed = doomed(hub, settings, &ObjectName::new(&parent.namespace, &parent.name), resources);
     if doomed.is_empty() {
         return Ok(None);
     }
     let guard = Guard::new(&parent.annotations, default)?;
     let children: Vec<_> = resources.iter().flat_map(|resource| applications(hub, resource)).collect();
     let direct = Tally { doomed: pruned(hub, resources).len(), total: children.len() };
-    let present = guard.total(direct, Tally { doomed: doomed.len(), total: with_descendants(hub, children).len() });
+    let present =
+        guard.total(direct, Tally { doomed: doomed.len(), total: with_descendants(hub, settings, children).len() });
     // The successors that a rename creates during a hold must not dilute it.
     let total = stored_hold(status).and_then(guard::total_in).map_or(present, |total| total.min(present));
     let doomed = doomed.iter().map(|(name, app)| (name.as_str(), app.uid.as_str()));
@@ -142,7 +152,7 @@ pub(super) fn is_held(hub: &Hub, settings: &Settings, object: &RawObject, metada
         let Some(parent) = parent.filter(|parent| parent.json().contains(guard::DELETIONS_HELD)) else { return false };
         let status = parent.decode::<Application>().unwrap_or_default().status;
         stored_hold(&status).is_some()
-            && doomed(hub, &parent.name, &status.resources).iter().any(|(_, doomed)| doomed.uid == object.uid)
+            && doomed(hub, settings, &parent.name, &status.resources).iter().any(|(_, doomed)| doomed.uid == object.uid)
     };
     metadata.annotations.contains_key(names::DELETION_HELD) || held_by_parent(set.as_deref().unwrap_or(object))
 }

@@ -65,7 +65,16 @@ pub(super) async fn build(
     let under_way =
         stored.iter().any(|r| r.status == Some(ResultCode::Pruned) && children::is_child(&r.group, &r.kind));
     let guarded = has_children && state.operation.initiated_by.automated && !under_way;
-    let held = || children::hold(&context.hub, &target.app.metadata, status, &comparison.statuses(), max_deletions);
+    let held = || {
+        children::hold(
+            &context.hub,
+            &target.settings,
+            &target.app.metadata,
+            status,
+            &comparison.statuses(),
+            max_deletions,
+        )
+    };
     let prune = request.prune && (!guarded || matches!(held(), Ok(None)));
 
     let (mut tasks, mut objects) = (Vec::new(), Vec::new());

@@ -78,12 +78,19 @@ impl Preview<'_> {
         let statuses = comparison.statuses();
         let mut pruned = statuses.clone();
         pruned.retain(|r| !spared.contains(&ResourceKey::new(&r.group, &r.kind, &r.namespace, &r.name)));
-        sync.doomed = parent_guard::doomed(&context.hub, &target.name, &pruned)
+        sync.doomed = parent_guard::doomed(&context.hub, &target.settings, &target.name, &pruned)
             .into_iter()
             .map(|(_, app)| app.name.clone())
             .collect();
         if !sync.doomed.is_empty() && spec.automated().is_some_and(|automated| automated.prune == Some(true)) {
-            let hold = parent_guard::hold(&context.hub, metadata, status, &statuses, self.args.options.max_deletions)?;
+            let hold = parent_guard::hold(
+                &context.hub,
+                &target.settings,
+                metadata,
+                status,
+                &statuses,
+                self.args.options.max_deletions,
+            )?;
             sync.held = hold.map(|hold| Held::new("Application", &target.name, hold));
         }
         Ok(sync)

@@ -224,3 +224,19 @@ fn a_held_rolling_sync_is_dropped_when_its_commit_is_reverted() {
     assert_eq!(items(&app["status"]["history"]).len(), 1);
     assert_eq!(t.apps(), ["a", "b", "c", "root"]);
 }
+
+#[test]
+fn a_child_that_only_wants_its_siblings_does_not_hold_its_own_prune() {
+    let t = Bed::start(&[]);
+    let repo = Repo::with(&[("README.md", "")]);
+    let siblings = [("a", 0), ("b", 0), ("c", 0)];
+    publish_idle(&t, &repo, "root", &siblings);
+    publish_idle(&t, &repo, "greedy", &siblings);
+    let greedy = merged(node(&t, &repo, "greedy", "greedy", true), json!({"spec": {"syncPolicy": null}}));
+    repo.commit(&[("root/greedy.yaml", &yaml(&[greedy]))]);
+    t.apply(&node(&t, &repo, "root", "root", true));
+    t.synced("root");
+    until_eq(|| items(&t.app("greedy")["status"]["resources"]).len(), 4);
+    repo.commit(&[("root/greedy.yaml", "")]);
+    until_eq(|| t.apps(), ["a", "b", "c", "root"]);
+}
