@@ -144,6 +144,9 @@ mod tests {
             obstacle(&serde_json::from_value(dependent).unwrap(), &["new"], Some(&app)).is_some()
         };
         assert!(waits("git@git.example.com:shop", "refs/heads/main"));
+        assert!(
+            waits("ssh://git@git.example.com:7999/shop", "main") && waits("https://git.example.com:443/shop", "main")
+        );
         assert!(!waits("https://git.example.com:8443/shop.git", "main"));
     }
 }

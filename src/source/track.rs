@@ -23,7 +23,7 @@ impl Track {
         let target = source.target_revision.strip_prefix("refs/heads/").unwrap_or(&source.target_revision);
         let target = if target.is_empty() { "HEAD" } else { target }.to_owned();
         Self {
-            repository: RepoId::with_port(&source.repo_url),
+            repository: RepoId::with_web_port(&source.repo_url),
             chart: source.chart.clone(),
             tag_prefix: source.tag_prefix.clone(),
             target,

@@ -74,6 +74,13 @@ impl RepoId {
         let parts = Parts::of(&url);
         Self(format!("{}/{}", parts.authority, parts.plain_path()))
     }
+
+    /// Between the two: only an unusual web port counts, since a server's SSH port always differs from its web port.
+    pub(super) fn with_web_port(url: &str) -> Self {
+        let parts = Parts::of(url.trim());
+        let is_usual = parts.scheme == "ssh" || [":443", ":80"].iter().any(|port| parts.authority.ends_with(port));
+        if is_usual { Self::of(url) } else { Self::with_port(url) }
+    }
 }
 
 /// An address as it is compared with a Secret's `url`: case, `.git` and `oci://` do not count.
