@@ -171,6 +171,13 @@ mod tests {
     }
 
     #[test]
+    fn the_warning_about_a_no_break_space_quotes_no_value() {
+        let text = "kind: Secret\nstringData: {password:\u{a0}hunter2}\n";
+        let warning = parse(&[("a.yaml".into(), text.into())], 1000).unwrap().remove(0).warning.unwrap();
+        assert!(warning.starts_with("a.yaml: line 2: stringData.password: a no-break space"), "{warning}");
+    }
+
+    #[test]
     fn aliases_cannot_carry_a_small_file_past_the_limit() {
         let text = format!("kind: A\na: &a {}\nb: [{}]\n", "x".repeat(100), "*a,".repeat(20));
         assert_eq!(kinds("a.yaml", &text).unwrap_err(), "the rendered manifests exceeded the limit of 1000 bytes");

@@ -52,7 +52,10 @@ impl Collector {
         for document in yaml::read(text, &limits).map_err(|error| Error::file(origin, error))? {
             // Of the traps, only this one is invisible, and the server drops a field that it has misplaced.
             let space = document.notes.iter().find(|note| matches!(note.trap, yaml::Trap::Space(_)));
-            let aside = space.map(|note| format!(" ({note})")).unwrap_or_default();
+            // A colon that it has disarmed makes the value a part of the key, and that may be a Secret's.
+            let path = |note: &yaml::Note| note.path.split(':').next().unwrap_or_default().to_owned();
+            let space = space.map(|note| yaml::Note { path: path(note), ..note.clone() });
+            let aside = space.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
             let first = self.manifests.len();
             self.add(origin, &format!("the document at line {}{aside}", document.line), &document.value)?;
             if let Some(manifest) = self.manifests.get_mut(first) {
