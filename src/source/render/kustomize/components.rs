@@ -9,6 +9,8 @@ const FIELD: &str = "kustomize.components";
 const SPECIAL: [char; 4] = ['*', '?', '[', '\\'];
 /// Through symlinks, a short pattern can match without end.
 const MAX_MATCHES: usize = 1000;
+/// Or lead through the same folders again and again. This is for all of a source's patterns together.
+const MAX_ENTRIES_SEEN: usize = 5_000_000;
 
 /// A component, as seen from the kustomization's folder.
 pub(super) struct Component {
@@ -19,9 +21,9 @@ pub(super) struct Component {
 
 /// What matches nothing stays as it is written: it may be a URL with a query, and kustomize refuses the rest.
 pub(super) fn expand(tree: &Tree, folder: &str, written: &[String]) -> Result<Vec<Component>> {
-    let mut components = Vec::new();
+    let (mut components, mut budget) = (Vec::new(), MAX_ENTRIES_SEEN);
     for pattern in written {
-        let matches = matching(tree, folder, pattern)?;
+        let matches = matching(tree, folder, pattern, &mut budget)?;
         if matches.is_empty() {
             components.push(Component { path: pattern.clone(), argument: pattern.clone() });
         }
@@ -34,7 +36,7 @@ pub(super) fn expand(tree: &Tree, folder: &str, written: &[String]) -> Result<Ve
 }
 
 /// As Go's `filepath.Glob`, name by name and through links.
-fn matching(tree: &Tree, folder: &str, pattern: &str) -> Result<Vec<String>> {
+fn matching(tree: &Tree, folder: &str, pattern: &str, budget: &mut usize) -> Result<Vec<String>> {
     let Some(special) = pattern.find(SPECIAL).filter(|_| !pattern.starts_with('/')) else { return Ok(Vec::new()) };
     let start = path::parent(&pattern[..special]);
     // Go lists the folder that a `..` after a link really leads to.
@@ -45,6 +47,9 @@ fn matching(tree: &Tree, folder: &str, pattern: &str) -> Result<Vec<String>> {
         for place in std::mem::take(&mut matches) {
             let joined = path::join(folder, &place).ok_or_else(|| Error::Outside(format!("{FIELD}: {pattern}")))?;
             let Some(found) = tree.find(&joined)? else { continue };
+            let too_wide =
+                || Error::field(FIELD, format_args!("{pattern} looks at more than {MAX_ENTRIES_SEEN} files"));
+            *budget = budget.checked_sub(tree.under(&found.path).count() + 1).ok_or_else(too_wide)?;
             let entries = tree.under(&found.path).filter(|(entry, _)| path::parent(entry) == found.path);
             let names = entries.map(|(entry, _)| path::name(entry)).filter(|name| glob.matches(name));
             matches.extend(names.map(|name| path::child(&place, name)));
@@ -83,7 +88,9 @@ mod tests {
     #[test]
     fn a_glob_that_links_multiply_is_refused() {
         let tree = listing(&["a -> .", "b -> ."]).unwrap();
-        let error = matching(&tree, "", &["*"; 30].join("/")).unwrap_err();
+        let error = matching(&tree, "", &["*"; 30].join("/"), &mut { MAX_ENTRIES_SEEN }).unwrap_err();
         assert!(error.to_string().contains("more than 1000 matches"), "{error}");
+        let error = matching(&tree, "", "*/a/a/a", &mut 10).unwrap_err();
+        assert!(error.to_string().contains("looks at more than"), "{error}");
     }
 }
