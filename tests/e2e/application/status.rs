@@ -89,7 +89,10 @@ fn an_application_is_left_alone_while_its_cluster_is_skipped() {
     };
     skip("1");
     t.restart(&["--app-resync=3600"]);
-    let _repo = t.deploy("web", &[config_map("one", json!({}))]);
+    let repo = t.deploy("web", &[config_map("one", json!({}))]);
+    let elsewhere = json!({"spec": {"destination": {"server": null, "name": "nowhere"}}});
+    t.apply(&merged(t.application("later", &repo, "app"), elsewhere));
+    t.reports("Application", "later", "InvalidSpecError", "nowhere");
     holds("it has no status", || t.app("web")["status"].is_null());
     skip("false");
     t.synced("web");
