@@ -123,12 +123,14 @@ fn only_a_commit_signed_by_a_key_of_the_project_is_deployed() {
 #[test]
 fn an_object_of_no_application_is_reported_while_the_project_asks() {
     let s = Tenant::new(&[]);
-    s.project(json!({"orphanedResources": {"warn": true, "ignore": [{"name": "kept-*"}]}}));
+    // The Application lives in its own destination, where nothing owns it either.
+    s.project(json!({"orphanedResources": {"warn": true, "ignore": [{"name": "kept-*"}, {"group": "argoproj.io"}]}}));
     s.t.hub.apply(&s.home, &plain("kept-by-hand"));
     s.t.apply(&s.application("web", "app", json!({})));
     s.exists("ConfigMap", "one");
     s.t.hub.apply(&s.home, &plain("stray"));
     s.says("Application", "web", "has 1 orphaned resources");
+    holds("the count is final", || s.get("Application", "web")["status"].to_string().contains("has 1 orphaned"));
     s.project(json!({}));
     until_eq(|| condition(&s.get("Application", "web"), "OrphanedResourceWarning"), None);
 }
