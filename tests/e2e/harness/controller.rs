@@ -1,7 +1,7 @@
 //! One `appset controller` process.
 
 use std::fs::{self, File};
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Child;
 use std::sync::LazyLock;
@@ -16,7 +16,8 @@ use super::{Run, fetch, until, until_some};
 pub fn free_port() -> u16 {
     static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| AtomicU16::new(fastrand::u16(20_000..30_000)));
     let ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Ordering::Relaxed));
-    ports.take(2000).find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+    // Not by listening on it: a process that another test starts just then would hold the socket until its `exec`.
+    ports.take(2000).find(|port| TcpStream::connect(("127.0.0.1", *port)).is_err()).unwrap()
 }
 
 /// Dropping it kills the process, and prints its log if the test is failing.
