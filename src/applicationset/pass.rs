@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use appset_crds::{ApplicationSetStatus, ProgressiveSyncStatusCode};
+use appset_crds::{ApplicationSetCondition as Condition, ApplicationSetStatus, ProgressiveSyncStatusCode};
 use jiff::Timestamp;
 use tokio::time::Instant;
 
@@ -13,7 +13,7 @@ use super::status::{self, Failure, Report};
 use super::worker::{Reading, Worker, compute};
 use super::writes::Outcome;
 use super::{Child, Plan, Wanted, aliases, plan};
-use crate::api::ObjectName;
+use crate::api::{self, ObjectName};
 
 impl Worker {
     /// Returns what went wrong.
@@ -34,6 +34,14 @@ impl Worker {
         let mut outcome = Outcome::default();
         if reading.rules.needs_finalizer() {
             self.add_finalizer(&mut outcome).await;
+        }
+        let pending = plan.pending.as_ref().map(status::describe_pending);
+        if let (Some(message), None) = (&pending, status::pending_deletions(&self.status)) {
+            // Like the marks, before any successor exists. The report below writes it again if this fails.
+            self.status
+                .conditions
+                .push(Condition { last_transition_time: Some(api::now()), ..status::pending(message.clone()) });
+            self.unwritten = self.write_status().await.is_err();
         }
         self.mark(&plan.marks, &mut outcome).await;
         self.write(std::mem::take(&mut plan.writes), &mut outcome).await;
@@ -60,6 +68,7 @@ impl Worker {
         let report = Report {
             failures: &failures,
             hold: plan.hold.as_ref(),
+            pending,
             dropped: self.memory.dropped(),
             paused: reading.rules.paused,
             rollout,
@@ -72,7 +81,9 @@ impl Worker {
     /// For a set whose rules are unreadable: says so, and keeps the list of its Applications true.
     pub(super) async fn report_only(&mut self, mut failures: Vec<Failure>) -> Vec<Failure> {
         self.look(&[]);
-        let mut status = status::next(&self.status, Report { failures: &failures, ..Report::default() }, &self.owned());
+        let pending = status::pending_deletions(&self.status).map(String::from);
+        let report = Report { failures: &failures, pending, ..Report::default() };
+        let mut status = status::next(&self.status, report, &self.owned());
         status.application_status = self.status.application_status.clone();
         if self.controller.options.dry_run {
             self.log_plan(&Plan::default(), &failures);

@@ -1,4 +1,4 @@
-//! A set's status: Argo CD's conditions and lists, and three conditions of ours. No I/O.
+//! A set's status: Argo CD's conditions and lists, and those of ours. No I/O.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,6 +14,7 @@ use crate::api;
 use crate::guard::{DELETIONS_HELD, Hold, some_of};
 
 const ERROR: &str = "ErrorOccurred";
+const DELETIONS_PENDING: &str = "DeletionsPending";
 const FIELDS_DROPPED: &str = "FieldsDropped";
 const UP_TO_DATE: &str = "All applications have been generated successfully";
 /// Room for a server's or a template's explanation, and not for the object that it may quote.
@@ -73,6 +74,8 @@ impl From<Problem> for Failure {
 pub(super) struct Report<'a> {
     pub failures: &'a [Failure],
     pub hold: Option<&'a Hold>,
+    /// The message of `DeletionsPending`.
+    pub pending: Option<String>,
     pub dropped: BTreeSet<&'a str>,
     pub paused: bool,
     pub rollout: Option<Rollout>,
@@ -88,6 +91,7 @@ pub(super) fn next(previous: &ApplicationSetStatus, report: Report<'_>, owned: &
         }
         None => {}
     }
+    conditions.extend(report.pending.map(pending));
     if !report.dropped.is_empty() {
         let message = format!(
             "the API server did not keep {}. Install a newer Application CRD (appset crds), then annotate this set with {}=true",
@@ -134,6 +138,24 @@ pub(super) fn next(previous: &ApplicationSetStatus, report: Report<'_>, owned: &
         application_status: report.rollout.map(|rollout| rollout.entries).unwrap_or_default(),
         conditions,
     }
+}
+
+/// Tells of a hold that is still to come. After a restart, the set's former size is read back from it.
+pub(super) fn describe_pending(Hold { names, total, .. }: &Hold) -> String {
+    format!(
+        "{} of {total} Applications were not generated. If that is still so when the error or the pause has ended, \
+         deleting them will need approval",
+        names.len(),
+    )
+}
+
+pub(super) fn pending(message: String) -> Condition {
+    condition(DELETIONS_PENDING, true, "Suspended", message)
+}
+
+/// The message of that condition in a stored status.
+pub(super) fn pending_deletions(status: &ApplicationSetStatus) -> Option<&str> {
+    Some(&status.conditions.iter().find(|it| it.r#type == DELETIONS_PENDING)?.message)
 }
 
 /// The three conditions that every set has.

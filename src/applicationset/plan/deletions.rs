@@ -23,9 +23,16 @@ impl Plan {
             memory.released.clear();
             return;
         }
-        // Successors made since then must not dilute the share, so the size is remembered here and in the marks.
-        let before = *memory.size.get_or_insert_with(|| owned().filter(|child| !child.raw.deleting).count());
+        // Successors made since then must not dilute the share, so the size is remembered, and stored in the marks
+        // of a hold or, until there can be one, in the status.
+        let present = owned().filter(|child| !child.raw.deleting).count();
+        let before = *memory.size.get_or_insert(present);
         let size = doomed.iter().filter_map(|child| child.held).fold(before, usize::min);
+        let grows = size < present || self.writes.iter().any(|write| write.before.is_none());
+        if grows && rows.guarded && rules.policy.deletes() && doomed.iter().all(|child| child.held.is_none()) {
+            let waiting = doomed.iter().chain(&paused).filter(|child| !memory.released.contains(&child.raw.uid));
+            self.pending = rules.guard.check(waiting.map(|child| (child.name(), child.raw.uid.as_str())), size);
+        }
         if !rows.complete || !self.refused.is_empty() {
             return;
         }
@@ -42,11 +49,12 @@ impl Plan {
         let list = asking.iter().map(|child| (child.name(), child.raw.uid.as_str()));
         self.hold = rules.guard.check(list, size).filter(|_| rows.guarded);
         if self.hold.is_some() {
+            self.pending = None;
             let unmarked = asking.iter().filter(|child| child.held.is_none());
             self.marks.extend(unmarked.map(|&child| (child.clone(), Some(size))));
         } else {
             memory.released.extend(asking.iter().map(|child| child.raw.uid.clone()));
-            memory.size = None;
+            memory.size = self.pending.as_ref().map(|_| size);
         }
         let leaving =
             unwanted.into_iter().filter(|child| child.raw.deleting || memory.released.contains(&child.raw.uid));

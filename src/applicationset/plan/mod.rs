@@ -7,14 +7,15 @@ mod tests;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
+use appset_crds::ApplicationSetStatus;
 use bytes::Bytes;
 use serde_json::Value;
 
 pub(super) use deletions::next_to_delete;
 
 use super::render::Generated;
-use super::{Child, Children, Rules, Wanted, update};
-use crate::guard::Hold;
+use super::{Child, Children, Rules, Wanted, status, update};
+use crate::guard::{self, Hold};
 
 /// The result of rendering a set, ready to be planned again and again.
 #[derive(Default)]
@@ -64,6 +65,8 @@ pub struct Plan {
     pub deletes: Vec<Arc<Child>>,
     /// Deletions that wait for approval.
     pub hold: Option<Hold>,
+    /// The hold that will follow once an error or a pause has ended, if successors could otherwise dilute it.
+    pub(super) pending: Option<Hold>,
     /// Applications that would be updated or deleted if they were not paused.
     pub withheld: BTreeSet<String>,
     /// Each Application that is refused, with the reason.
@@ -103,6 +106,11 @@ impl Comparison {
 }
 
 impl Memory {
+    /// What a set's stored status still knows.
+    pub fn recall(stored: &ApplicationSetStatus) -> Self {
+        Self { size: status::pending_deletions(stored).and_then(guard::total_in), ..Self::default() }
+    }
+
     /// Takes the server's answer to a write as the best that can be had, so that a dropped field starts no loop.
     pub(super) fn wrote(&mut self, wanted: &Wanted, stored: &Child, dropped: Vec<String>) {
         self.compared.insert(wanted.name.clone(), Comparison::new(wanted, stored, false, dropped));

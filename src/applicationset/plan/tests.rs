@@ -114,6 +114,29 @@ fn successors_made_during_an_error_do_not_dilute_the_share() {
 }
 
 #[test]
+fn successors_made_during_a_pause_do_not_dilute_the_share() {
+    let mut world = Simulation::new(json!({}), &["a", "b", "c"]);
+    world.annotate(names::PAUSED, "true");
+    world.generate(&["x", "y", "z"], "v1");
+    for _ in 0..3 {
+        assert_eq!(world.pass().0.pending.unwrap().total, 3);
+    }
+    world.annotate(names::PAUSED, "false");
+    let (plan, _) = world.pass();
+    assert_eq!((plan.hold.unwrap().total, plan.pending), (3, None));
+}
+
+#[test]
+fn one_application_that_stays_paused_does_not_freeze_the_size() {
+    let mut world = Simulation::new(json!({}), &["a", "b"]);
+    world.edit("a", json!({"metadata": {"annotations": {names::PAUSED: "true"}}}));
+    world.generate(&["b", "c", "d", "e", "f", "g", "h"], "v1");
+    assert_eq!(world.pass().0.pending, None);
+    world.generate(&["b", "c", "d", "e"], "v1");
+    assert_eq!(world.pass().0.deletes.len(), 3);
+}
+
+#[test]
 fn an_application_that_is_wanted_again_is_no_longer_held() {
     for policy in ["sync", "create-delete"] {
         let mut world = Simulation::new(json!({"syncPolicy": {"applicationsSync": policy}}), &["a", "b", "c"]);

@@ -106,7 +106,10 @@ impl Preview<'_> {
         let (stored, mut object) = (hub.sets.get(&name), object.clone());
         stored.iter().for_each(|stored| keep_metadata(&mut object, &stored.value()));
         let uid = stored.as_ref().map_or("new", |stored| &stored.uid);
-        let set = Set::new(&object, uid, generated, &self.args.options)?;
+        let mut set = Set::new(&object, uid, generated, &self.args.options)?;
+        if let Some(stored) = &stored {
+            set.status = stored.decode::<appset_crds::ApplicationSet>()?.status;
+        }
         let namesakes = set.rows.wanted.iter().filter_map(|wanted| hub.applications.get(&set.sibling(&wanted.name)));
         let mut applications: BTreeMap<_, _> = namesakes.map(|raw| (raw.name.clone(), raw)).collect();
         let existing = hub.applications.owned_by(uid).into_iter().chain(applications.values().cloned());

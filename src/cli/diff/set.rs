@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use appset_crds::names;
+use appset_crds::{ApplicationSetStatus, names};
 use appset_sync::merge::LAST_APPLIED;
 use appset_sync::object;
 use serde::Deserialize;
@@ -20,6 +20,8 @@ pub struct Set {
     name: ObjectName,
     rules: Rules,
     pub rows: Rows,
+    /// That of the set in the cluster.
+    pub status: ApplicationSetStatus,
 }
 
 impl Set {
@@ -28,7 +30,7 @@ impl Set {
         let mut set = appset_crds::ApplicationSet::deserialize(object)?;
         set.metadata.uid = uid.into();
         let rules = Rules::new(&set, options)?;
-        Ok(Self { name: name_of(object), rows: Rows::take(&mut generated, &rules), rules })
+        Ok(Self { name: name_of(object), rows: Rows::take(&mut generated, &rules), rules, status: Default::default() })
     }
 
     /// A set that is itself deleted. Its policy can still spare its Applications, but the guard does not.
@@ -50,7 +52,7 @@ impl Set {
         check: impl FnMut(&Wanted) -> Result<(), String>,
     ) -> Result<Plan, Failure> {
         let children: Children = existing.map(|raw| (raw.name.name.clone(), Child::new(raw))).collect();
-        let plan = plan(&self.rules, &self.rows, &children, check, &mut Memory::default());
+        let plan = plan(&self.rules, &self.rows, &children, check, &mut Memory::recall(&self.status));
         let errors: Vec<_> = plan.errors().take(10).collect();
         if errors.is_empty() { Ok(plan) } else { Err(errors.join("; ").into()) }
     }

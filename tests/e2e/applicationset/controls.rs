@@ -77,6 +77,37 @@ fn a_mass_deletion_waits_until_exactly_that_list_is_approved() {
 }
 
 #[test]
+fn a_rename_during_a_pause_or_an_error_is_held_when_that_ends_even_after_a_restart() {
+    let t = Bed::start(&[SETS_ONLY]);
+    let cases = [("paused", ["a", "b", "c"], vec!["d", "e", "f"]), ("faulty", ["g", "h", "i"], vec!["j", "k", "l"])];
+    for (name, old, new) in cases {
+        t.apply(&idle_set(name, list_of(&old), "main"));
+        is_up_to_date(&t, name);
+        let mut rows = new.clone();
+        if name == "paused" {
+            t.appset(&["pause", name]).ok();
+        } else {
+            rows.push("Not_A_Name");
+        }
+        t.apply(&idle_set(name, list_of(&rows), "main"));
+        t.reports("ApplicationSet", name, "DeletionsPending", "3 of 3 Applications");
+        until("the successors exist", || new.iter().all(|new| !t.app(new).is_null()));
+
+        t.kill();
+        t.appset(&["resume", name]).ok();
+        let mended = idle_set(name, list_of(&new), "main");
+        t.apply(&mended);
+        t.file("set.yaml", &yaml(&[mended]));
+        let preview = t.appset(&["diff", "set.yaml", "-n", &t.id]).exits(1).stdout;
+        assert!(preview.contains("would hold the deletion of 3 of 3"), "{preview}");
+        t.restart(&[SETS_ONLY]);
+        t.reports("ApplicationSet", name, "DeletionsHeld", "3 of 3 Applications");
+        assert_eq!(condition(&t.set(name), "DeletionsPending"), None);
+    }
+    assert_eq!(t.apps().len(), 12);
+}
+
+#[test]
 fn what_is_paused_keeps_its_hotfix_until_it_is_resumed() {
     let t = Bed::start(&[SETS_ONLY, NO_POLLING]);
     t.apply(&idle_set("shop", list_of(&["a", "shop"]), "main"));
