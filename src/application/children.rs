@@ -94,9 +94,9 @@ fn with_descendants(hub: &Hub, settings: &Settings, mut unvisited: Vec<Arc<RawOb
     found.into_values().collect()
 }
 
-fn pruned(hub: &Hub, resources: &[ResourceStatus]) -> Vec<Arc<RawObject>> {
+fn pruned(hub: &Hub, parent: &Application, resources: &[ResourceStatus]) -> Vec<Arc<RawObject>> {
     let pruned = resources.iter().filter(|resource| resource.requires_pruning);
-    let spared = |live: &Value| options::annotated(live, "Prune") == Some("false");
+    let spared = |live: &Value| options::effective(live, parent.spec.sync_options(), "Prune") == Some("false");
     pruned.flat_map(|resource| casualties(hub, resource, spared)).collect()
 }
 
@@ -104,13 +104,13 @@ fn pruned(hub: &Hub, resources: &[ResourceStatus]) -> Vec<Arc<RawObject>> {
 pub fn doomed(
     hub: &Hub,
     settings: &Settings,
-    parent: &ObjectName,
+    parent: &Application,
     resources: &[ResourceStatus],
 ) -> Vec<(String, Arc<RawObject>)> {
-    let shown =
-        |name: &ObjectName| if name.namespace == parent.namespace { name.name.clone() } else { name.to_string() };
-    let doomed = with_descendants(hub, settings, pruned(hub, resources)).into_iter().map(|app| (shown(&app.name), app));
-    let mut doomed: Vec<_> = doomed.collect();
+    let home = &parent.metadata.namespace;
+    let shown = |name: &ObjectName| if name.namespace == *home { name.name.clone() } else { name.to_string() };
+    let doomed = with_descendants(hub, settings, pruned(hub, parent, resources));
+    let mut doomed: Vec<_> = doomed.into_iter().map(|app| (shown(&app.name), app)).collect();
     doomed.sort_by(|a, b| a.0.cmp(&b.0));
     doomed
 }
@@ -119,18 +119,18 @@ pub fn doomed(
 pub fn hold(
     hub: &Hub,
     settings: &Settings,
-    parent: &Metadata,
+    parent: &Application,
     status: &ApplicationStatus,
     resources: &[ResourceStatus],
     default: Limit,
 ) -> Result<Option<Hold>, InvalidLimit> {
-    let doomed = doomed(hub, settings, &ObjectName::new(&parent.namespace, &parent.name), resources);
+    let doomed = doomed(hub, settings, parent, resources);
     if doomed.is_empty() {
         return Ok(None);
     }
-    let guard = Guard::new(&parent.annotations, default)?;
+    let guard = Guard::new(&parent.metadata.annotations, default)?;
     let children: Vec<_> = resources.iter().flat_map(|resource| applications(hub, resource)).collect();
-    let direct = Tally { doomed: pruned(hub, resources).len(), total: children.len() };
+    let direct = Tally { doomed: pruned(hub, parent, resources).len(), total: children.len() };
     let present =
         guard.total(direct, Tally { doomed: doomed.len(), total: with_descendants(hub, settings, children).len() });
     // The successors that a rename creates during a hold must not dilute it.
@@ -150,9 +150,11 @@ pub(super) fn is_held(hub: &Hub, settings: &Settings, object: &RawObject, metada
     let held_by_parent = |child: &RawObject| {
         let parent = parent(hub, settings, child);
         let Some(parent) = parent.filter(|parent| parent.json().contains(guard::DELETIONS_HELD)) else { return false };
-        let status = parent.decode::<Application>().unwrap_or_default().status;
-        stored_hold(&status).is_some()
-            && doomed(hub, settings, &parent.name, &status.resources).iter().any(|(_, doomed)| doomed.uid == object.uid)
+        let parent = parent.decode::<Application>().unwrap_or_default();
+        stored_hold(&parent.status).is_some()
+            && doomed(hub, settings, &parent, &parent.status.resources)
+                .iter()
+                .any(|(_, doomed)| doomed.uid == object.uid)
     };
     metadata.annotations.contains_key(names::DELETION_HELD) || held_by_parent(set.as_deref().unwrap_or(object))
 }

@@ -66,14 +66,10 @@ pub(super) async fn build(
         stored.iter().any(|r| r.status == Some(ResultCode::Pruned) && children::is_child(&r.group, &r.kind));
     let guarded = has_children && state.operation.initiated_by.automated && !under_way;
     let held = || {
-        children::hold(
-            &context.hub,
-            &target.settings,
-            &target.app.metadata,
-            status,
-            &comparison.statuses(),
-            max_deletions,
-        )
+        // The operation's options say what is spared, and the spec may have changed since it began.
+        let mut parent = target.app.clone();
+        parent.spec.sync_policy.get_or_insert_default().sync_options.clone_from(options);
+        children::hold(&context.hub, &target.settings, &parent, status, &comparison.statuses(), max_deletions)
     };
     let prune = request.prune && (!guarded || matches!(held(), Ok(None)));
 

@@ -118,8 +118,7 @@ impl Pass<'_> {
     /// Asks the guard, and notes its answer in the draft. True if prunes must wait.
     fn review_hold(&self, target: &Target, draft: &mut Draft, why: &mut Reasons) -> bool {
         let (hub, limit) = (&self.controller.context.hub, self.controller.max_deletions);
-        match children::hold(hub, &target.settings, &target.app.metadata, &draft.status, &draft.status.resources, limit)
-        {
+        match children::hold(hub, &target.settings, &target.app, &draft.status, &draft.status.resources, limit) {
             Ok(hold) => {
                 draft.set_condition(DELETIONS_HELD, hold.as_ref().map(ToString::to_string));
                 hold.is_some()

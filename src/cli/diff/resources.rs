@@ -57,7 +57,7 @@ impl Preview<'_> {
             return self.first_sync(object, &app.spec.destination.namespace).await;
         }
         let target = Target::new(context, Arc::clone(object), app)?;
-        let Application { metadata, spec, status, .. } = &target.app;
+        let Application { spec, status, .. } = &target.app;
         let sources = authored_sources(spec);
         let revisions = target.resolve(context, &sources, self.since).await?;
         let rendered = target.render(context, &sources, &revisions).await?;
@@ -78,7 +78,7 @@ impl Preview<'_> {
         let statuses = comparison.statuses();
         let mut pruned = statuses.clone();
         pruned.retain(|r| !spared.contains(&ResourceKey::new(&r.group, &r.kind, &r.namespace, &r.name)));
-        sync.doomed = parent_guard::doomed(&context.hub, &target.settings, &target.name, &pruned)
+        sync.doomed = parent_guard::doomed(&context.hub, &target.settings, &target.app, &pruned)
             .into_iter()
             .map(|(_, app)| app.name.clone())
             .collect();
@@ -86,7 +86,7 @@ impl Preview<'_> {
             let hold = parent_guard::hold(
                 &context.hub,
                 &target.settings,
-                metadata,
+                &target.app,
                 status,
                 &statuses,
                 self.args.options.max_deletions,

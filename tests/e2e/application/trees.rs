@@ -90,6 +90,31 @@ fn a_parents_mass_rename_is_held_until_approved_and_costs_no_workload() {
 }
 
 #[test]
+fn children_that_their_parent_never_prunes_are_not_held_and_go_on_syncing() {
+    let t = Bed::start(&[]);
+    let names = ["a", "b", "c"];
+    let repo = Repo::with(&[("README.md", "")]);
+    let release = |name, v| repo.commit(&[(&format!("{name}/all.yaml"), &yaml(&[config_map(name, json!({"v": v}))]))]);
+    names.into_iter().for_each(|name| drop(release(name, "1")));
+    repo.commit(&[("root/all.yaml", &yaml(&names.map(|name| node(&t, &repo, name, name, false))))]);
+    let keeping = json!({"spec": {"syncPolicy": {"syncOptions": ["Prune=false"]}}});
+    t.apply(&merged(node(&t, &repo, "root", "root", true), keeping));
+    names.iter().for_each(|name| drop(t.synced(name)));
+
+    repo.commit(&[("root/all.yaml", &yaml(&[config_map("added", json!({}))]))]);
+    until("the parent has synced", || !t.get("ConfigMap", "added").is_null());
+    assert_eq!(condition(&t.app("root"), "DeletionsHeld"), None);
+    t.synced_at("a", &release("a", "2"));
+
+    // An automated operation from before the option was added would prune them, so the guard applies to it.
+    t.rests();
+    t.patch("Application", "root", json!({"operation": {"initiatedBy": {"automated": true}, "sync": {"prune": true}}}));
+    until("it has ended", || t.app("root")["operation"].is_null());
+    assert!(names.iter().all(|name| t.app(name)["metadata"].get("deletionTimestamp").is_none()));
+    assert_eq!(t.apps().len(), 4);
+}
+
+#[test]
 fn a_parents_prune_of_a_set_counts_the_sets_applications() {
     let t = Bed::start(&[]);
     let repo = Repo::with(&[("leaf/all.yaml", "")]);
