@@ -26,6 +26,10 @@ pub const POST_DELETE_FINALIZER: &str = "post-delete-finalizer.argocd.argoproj.i
 
 /// Label: what a Secret holds (`cluster`, `repository`, `repo-creds`...).
 pub const SECRET_TYPE: &str = "argocd.argoproj.io/secret-type";
+/// Label: asks for [`KUBERNETES_VERSION`] on a cluster Secret.
+pub const AUTO_LABEL_CLUSTER_INFO: &str = "argocd.argoproj.io/auto-label-cluster-info";
+/// Label: the version of the cluster that a Secret registers.
+pub const KUBERNETES_VERSION: &str = "argocd.argoproj.io/kubernetes-version";
 
 /// Annotation: asks for a `normal` or `hard` refresh of an Application.
 pub const REFRESH: &str = "argocd.argoproj.io/refresh";

@@ -13,7 +13,7 @@ use tokio::time::MissedTickBehavior;
 use super::automated::SelfHeal;
 use super::lanes::Lanes;
 use super::operation::{self, Operations};
-use super::{Claims, Target, dependencies, pass, status};
+use super::{Claims, Target, dependencies, event_labels, pass, status};
 use crate::api::{self, ObjectName, RawObject};
 use crate::context::Context;
 use crate::guard::Limit;
@@ -96,6 +96,8 @@ struct Entry {
 
 /// Runs until it is dropped.
 pub async fn run(context: Arc<Context>, options: Options, max_deletions: Limit, hydrates: bool) {
+    let shared = context.clone();
+    context.hub.events.label_applications_with(move |about| event_labels::of(&shared, about));
     let controller = Arc::new(Controller {
         operations: Operations::new(options.operations.clone(), max_deletions),
         context,

@@ -14,6 +14,7 @@ mod controller;
 mod deletion;
 mod dependencies;
 mod draft;
+mod event_labels;
 mod inherit;
 mod lanes;
 mod operation;

@@ -94,6 +94,7 @@ async fn start(args: Args) -> Result<(Replicas, JoinSet<()>), Failure> {
     }
     if controllers.applications {
         work.spawn(when_leading(&context, context.projects.clone().run()));
+        work.spawn(when_leading(&context, context.clusters.clone().label_versions(context.hub.clone())));
         let hydrates = args.hydrator.hydrator_enabled;
         if hydrates {
             work.spawn(when_leading(&context, hydrator::run(context.clone(), args.applications.app_resync)));

@@ -6,7 +6,7 @@
 //!                       └──── Change ─────┴─ live         a watch per kind in use
 //! ```
 //!
-//! Nothing is requested from a cluster until an Application needs it.
+//! Nothing is requested from a cluster until an Application needs it, or its Secret asks for a version label.
 
 mod change;
 mod connection;
@@ -18,6 +18,7 @@ mod live;
 mod memo;
 mod registry;
 mod secret;
+mod version_label;
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -91,6 +91,16 @@ impl Clusters {
         known.described.get_or_init(|| stored.map(|secret| secret.as_ref().into()).collect()).clone()
     }
 
+    /// The cluster Secret with this name.
+    pub(super) fn secret(&self, name: &str) -> Option<Arc<ClusterSecret>> {
+        self.0.known.read().secrets.get(name).cloned()
+    }
+
+    /// The names of all cluster Secrets.
+    pub(super) fn secret_names(&self) -> Vec<String> {
+        self.0.known.read().secrets.keys().cloned().collect()
+    }
+
     /// One cluster for each registered server.
     pub fn all(&self) -> Vec<Arc<Cluster>> {
         self.0.known.read().by_server.values().cloned().collect()

@@ -1,5 +1,7 @@
 //! Kubernetes events, sent in the background so that no controller waits for one.
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use futures::StreamExt;
@@ -13,9 +15,13 @@ const BACKLOG: usize = 50_000;
 const CONCURRENT_WRITES: usize = 4;
 const MESSAGE_BYTES: usize = 1024;
 
+type Labels = BTreeMap<String, String>;
+type Labeller = Box<dyn Fn(&RawObject) -> Labels + Send + Sync>;
+
 /// Publishes events, and logs each.
 pub struct Events {
     backlog: mpsc::Sender<Notice>,
+    labeller: OnceLock<Labeller>,
 }
 
 struct Notice {
@@ -26,6 +32,7 @@ struct Notice {
     reason: &'static str,
     message: String,
     time: String,
+    labels: Labels,
 }
 
 impl Events {
@@ -37,33 +44,39 @@ impl Events {
             let publish = |notice| publish(&api, notice, serial.fetch_add(1, Ordering::Relaxed));
             notices.for_each_concurrent(CONCURRENT_WRITES, publish).await;
         });
-        Self { backlog }
+        Self { backlog, labeller: OnceLock::new() }
+    }
+
+    /// Gives every later event about an Application the labels that `labeller` finds for it.
+    pub fn label_applications_with(&self, labeller: impl Fn(&RawObject) -> Labels + Send + Sync + 'static) {
+        self.labeller.get_or_init(|| Box::new(labeller));
     }
 
     /// Tells of an expected change to an Application, set or project.
     pub fn normal(&self, about: &RawObject, reason: &'static str, message: impl Into<String>) {
-        let notice = Notice::new(about, "Normal", reason, message.into());
+        let notice = self.notice(about, "Normal", reason, message.into());
         tracing::info!(kind = notice.kind, name = %about.name, reason, "{}", notice.message);
         let _ = self.backlog.try_send(notice);
     }
 
     /// Tells of something that needs a person.
     pub fn warning(&self, about: &RawObject, reason: &'static str, message: impl Into<String>) {
-        let notice = Notice::new(about, "Warning", reason, message.into());
+        let notice = self.notice(about, "Warning", reason, message.into());
         tracing::warn!(kind = notice.kind, name = %about.name, reason, "{}", notice.message);
         let _ = self.backlog.try_send(notice);
     }
-}
 
-impl Notice {
-    fn new(about: &RawObject, severity: &'static str, reason: &'static str, mut message: String) -> Self {
+    fn notice(&self, about: &RawObject, severity: &'static str, reason: &'static str, mut message: String) -> Notice {
         #[derive(Default, serde::Deserialize)]
         struct Typed {
             kind: String,
         }
         message.truncate(message.floor_char_boundary(MESSAGE_BYTES));
         let kind = about.decode::<Typed>().unwrap_or_default().kind;
-        Self { about: about.name.clone(), kind, uid: about.uid.clone(), severity, reason, message, time: api::now() }
+        let labeller = self.labeller.get().filter(|_| kind == "Application");
+        let labels = labeller.map(|labeller| labeller(about)).unwrap_or_default();
+        let (uid, time) = (about.uid.clone(), api::now());
+        Notice { about: about.name.clone(), kind, uid, severity, reason, message, time, labels }
     }
 }
 
@@ -72,7 +85,7 @@ async fn publish(api: &Api, notice: Notice, serial: u64) {
     // An event's name has the same limit as the name that it extends.
     let stem = name[..name.floor_char_boundary(230)].trim_end_matches(['-', '.']);
     let event = json!({
-        "metadata": {"name": format!("{stem}.{serial:016x}")},
+        "metadata": {"name": format!("{stem}.{serial:016x}"), "labels": notice.labels},
         "involvedObject": {
             "apiVersion": "argoproj.io/v1alpha1", "kind": notice.kind, "namespace": namespace, "name": name, "uid": notice.uid,
         },

@@ -1,6 +1,7 @@
 //! What `argocd-cm` says, parsed once per change.
 
 mod customizations;
+mod event_labels;
 mod filter;
 mod live;
 mod reader;
@@ -16,6 +17,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 pub use customizations::{CompareOptions, Customization, IgnoreDifferences, IgnoreStatus};
+pub use event_labels::EventLabels;
 use filter::Filter;
 pub use live::LiveSettings;
 use reader::Reader;
@@ -42,6 +44,8 @@ pub struct Settings {
     pub compare_options: CompareOptions,
     /// Annotations of Secrets that are masked like their data.
     pub sensitive_annotations: Vec<String>,
+    /// The labels that events carry.
+    pub event_labels: EventLabels,
     /// The `kustomize.*` keys.
     pub kustomize: Kustomize,
     /// The URL schemes that a Helm values file may use.
@@ -127,6 +131,7 @@ impl Settings {
             customizations: customizations::read(&mut keys),
             compare_options: keys.yaml("resource.compareoptions", CompareOptions::FIELDS),
             sensitive_annotations: keys.list("resource.sensitive.mask.annotations", ""),
+            event_labels: EventLabels::read(&keys),
             kustomize: kustomize(&keys),
             helm_value_file_schemes: keys.list("helm.valuesFileSchemes", "https,http"),
             helm_enabled: keys.flag("helm.enable", true),

@@ -42,6 +42,13 @@ impl Version {
     }
 }
 
+/// The numbers in a version of Kubernetes, without a vendor's suffix: `1.34.1` of `v1.34.1-eks-1`. There must be two.
+pub fn kubernetes_numbers(version: &str) -> Option<&str> {
+    let digits = version.trim().trim_start_matches('v');
+    let numbers = digits.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.trim_end_matches('.');
+    numbers.contains('.').then_some(numbers)
+}
+
 /// The version, and how many of its numbers were given before the first one that is missing or a wildcard.
 fn read(text: &str, wildcards: bool) -> Option<(Version, usize)> {
     let (text, build) = cut(text.strip_prefix('v').unwrap_or(text), '+')?;

@@ -7,14 +7,8 @@ use crate::cluster::ClusterSecret;
 use crate::context::Context;
 use crate::settings::CONFIG_MAP;
 
-/// How the keys of `argocd-cm` start that appset passes over, and what follows from that.
-const UNREAD_KEYS: [(&str, &str); 3] = [
-    ("resource.customizations.knownTypeFields.", "a quantity that an operator respells there counts as drift"),
-    ("resource.includeEventLabelKeys", "events carry no labels of their Application or its project"),
-    ("resource.excludeEventLabelKeys", "events carry no labels of their Application or its project"),
-];
-const AUTO_LABEL: &str = "argocd.argoproj.io/auto-label-cluster-info";
-const VERSION_LABEL: &str = "argocd.argoproj.io/kubernetes-version";
+/// How the keys of `argocd-cm` start that appset passes over.
+const KNOWN_TYPE_FIELDS: &str = "resource.customizations.knownTypeFields.";
 
 pub(super) fn check(context: &Context, report: &mut Report) {
     let hub = &context.hub;
@@ -23,19 +17,14 @@ pub(super) fn check(context: &Context, report: &mut Report) {
     }
     let settings = hub.config_maps.get(&hub.own(CONFIG_MAP)).map(|found| found.value()).unwrap_or_default();
     for key in settings["data"].as_object().into_iter().flat_map(|data| data.keys()) {
-        if let Some((_, consequence)) = UNREAD_KEYS.iter().find(|(start, _)| key.starts_with(start)) {
-            report.note(Topic::Feature, format!("ConfigMap {CONFIG_MAP}"), format!("{key} is not read; {consequence}"));
+        if key.starts_with(KNOWN_TYPE_FIELDS) {
+            let message = format!("{key} is not read; a quantity that an operator respells there counts as drift");
+            report.note(Topic::Feature, format!("ConfigMap {CONFIG_MAP}"), message);
         }
     }
     for secret in hub.secrets.list() {
-        let subject = format!("Secret {}", secret.name);
-        match ClusterSecret::parse(&secret.value()) {
-            Ok(Some(cluster)) if cluster.labels.get(AUTO_LABEL).is_some_and(|value| value == "true") => {
-                let message = format!("{AUTO_LABEL} has no effect; the label {VERSION_LABEL} is not kept up to date");
-                report.note(Topic::Feature, subject, message);
-            }
-            Ok(_) => {}
-            Err(error) => report.find(Topic::Settings, subject, error),
+        if let Err(error) = ClusterSecret::parse(&secret.value()) {
+            report.find(Topic::Settings, format!("Secret {}", secret.name), error);
         }
     }
     for (kind, store) in

@@ -91,6 +91,11 @@ async fn examine(args: Args, session: &Session, report: &mut Report) -> Result<(
         sets::check(&context, &args.sets, report).await?;
     }
     if controllers.applications {
+        if context.clusters.all().iter().any(|cluster| cluster.wants_version_label()) {
+            let mut needs = Needs::default();
+            needs.add("", "secrets", &session.namespace, &["patch"]);
+            needs.review(&session.api, "the hub", &account, report).await?;
+        }
         applications::check(&context, &account, report).await;
     }
     Ok(())

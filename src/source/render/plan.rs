@@ -192,14 +192,8 @@ fn folder(tree: &Tree, source: &ApplicationSource) -> Result<String> {
 
 /// Only the numbers: a chart's `kubeVersion` would take `v1.34.1-eks-1` for a prerelease, and refuse it.
 fn plain_version(version: &str) -> Result<String> {
-    let digits = version.trim().trim_start_matches('v');
-    let numbers =
-        digits.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or_default().trim_end_matches('.');
-    if numbers.contains('.') || version.is_empty() {
-        Ok(numbers.into())
-    } else {
-        Err(Error::field("kubeVersion", format_args!("{version} is not a version")))
-    }
+    let numbers = if version.is_empty() { Some("") } else { appset_formats::version::kubernetes_numbers(version) };
+    numbers.map(String::from).ok_or_else(|| Error::field("kubeVersion", format_args!("{version} is not a version")))
 }
 
 /// A command as it would be typed into a shell.

@@ -109,3 +109,20 @@ fn a_source_that_argo_cd_gave_to_a_plugin_is_not_applied_raw() {
     t.patch("Application", "web", json!({"status": {"sourceType": null}}));
     assert_eq!(t.synced("web")["status"]["resourceHealthSource"], Value::Null);
 }
+
+#[test]
+fn events_carry_the_labels_that_the_settings_pick_from_the_application_and_its_project() {
+    let t = Bed::new();
+    t.settings(
+        json!({"resource.includeEventLabelKeys": "team, env*, [", "resource.excludeEventLabelKeys": "*-secret"}),
+    );
+    let labelled = |labels: Value| json!({"metadata": {"labels": labels}});
+    t.patch("AppProject", "default", labelled(json!({"team": "platform", "environment": "prod", "tier": "1"})));
+    let repo = Repo::with(&[("app/all.yaml", &yaml(&[config_map("one", json!({}))]))]);
+    t.apply(&merged(t.application("web", &repo, "app"), labelled(json!({"team": "shop", "env-secret": "x"}))));
+    t.restart(&[]);
+    t.synced("web");
+    let about_it = |event: &Value| event["involvedObject"]["name"] == "web";
+    let event = until_some("there is an event", || t.hub.list("Event", &t.id).into_iter().find(about_it));
+    assert_eq!(event["metadata"]["labels"], json!({"team": "shop", "environment": "prod"}));
+}

@@ -101,19 +101,23 @@ fn it_names_a_missing_crd_and_the_field_that_a_stale_one_drops() {
 }
 
 #[test]
-fn it_notes_the_settings_and_labels_that_have_no_effect() {
+fn it_notes_a_setting_that_has_no_effect_and_the_right_that_a_version_label_needs() {
     let t = Bed::new();
-    t.settings(json!({"resource.includeEventLabelKeys": "team", "resource.excludeEventLabelKeys": "cost"}));
+    t.settings(json!({"resource.customizations.knownTypeFields.example.com_Widget": "[]"}));
+    shows(&t.appset(&["check"]).ok(), &["knownTypeFields.example.com_Widget is not read"]);
+
+    let read = json!({"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "watch"]});
+    t.apply(&object("rbac.authorization.k8s.io/v1", "Role", "reader", json!({"rules": [read]})));
+    let binding = json!({
+        "roleRef": {"apiGroup": "rbac.authorization.k8s.io", "kind": "Role", "name": "reader"},
+        "subjects": [{"kind": "ServiceAccount", "namespace": t.id, "name": "reader"}],
+    });
+    t.apply(&object("rbac.authorization.k8s.io/v1", "RoleBinding", "reader", binding));
+    let denied = || found(&check(&t, &["--service-account=reader"]), "permission");
+    assert!(!denied().contains("patch secrets"));
     let own = argo_secret("cluster", "own", json!({"name": "own", "server": IN_CLUSTER}));
     t.apply(&merged(own, json!({"metadata": {"labels": {"argocd.argoproj.io/auto-label-cluster-info": "true"}}})));
-    shows(
-        &t.appset(&["check"]).ok(),
-        &[
-            "includeEventLabelKeys is not read",
-            "excludeEventLabelKeys is not read",
-            "auto-label-cluster-info has no effect",
-        ],
-    );
+    shows(&denied(), &["cannot patch secrets"]);
 }
 
 #[test]

@@ -90,3 +90,23 @@ fn settings_and_secrets_act_at_once_and_a_malformed_setting_stops_syncs() {
     t.apply(&argo_secret("cluster", "home", json!({"name": "home", "server": IN_CLUSTER})));
     until("the Secret is deployed", || t.live("Secret", "two").is_object());
 }
+
+#[test]
+fn a_secret_that_asks_for_it_is_labelled_with_its_clusters_version() {
+    const VERSION: &str = "argocd.argoproj.io/kubernetes-version";
+    let (t, edge) = (Bed::new(), Cluster::edge());
+    let asking = json!({"metadata": {"labels": {"argocd.argoproj.io/auto-label-cluster-info": "true"}}});
+    let label = |name| t.get("Secret", name)["metadata"]["labels"][VERSION].clone();
+    let version = edge.call("GET", "/version", "", &Value::Null).unwrap()["gitVersion"].as_str().unwrap().to_owned();
+    let version = version.split(['-', '+']).next().unwrap();
+    t.apply(&merged(t.cluster_secret("edge", &edge), asking.clone()));
+    t.apply(&argo_secret("cluster", "own", json!({"name": "own", "server": IN_CLUSTER})));
+    t.restart(&[]);
+    until_eq(|| label("edge"), version);
+    t.patch("Secret", "edge", json!({"metadata": {"labels": {VERSION: "v1.20.0"}}}));
+    until_eq(|| label("edge"), version);
+
+    assert_eq!(label("own"), Value::Null);
+    t.patch("Secret", "own", asking);
+    until_eq(|| label("own"), version);
+}
