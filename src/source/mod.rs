@@ -9,6 +9,7 @@
 //! Everything that is fetched is kept under its address *and* the credentials that fetched it, so a project that lacks
 //! them finds nothing in any cache. Tools never see a checkout: they get a copy of the files that the plan selected.
 
+mod complaint;
 mod credentials;
 mod digest;
 mod error;

@@ -1,18 +1,14 @@
 //! Runs an outside program under a deadline and limits of output and memory.
 
 use std::process::Stdio;
-use std::sync::LazyLock;
 use std::time::Duration;
 
-use regex::Regex;
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
+use super::complaint::tidy;
 use super::error::{Error, Result};
-use super::scratch;
-
-const MAX_MESSAGE: usize = 2000;
 
 /// What one run may take.
 #[derive(Clone, Copy)]
@@ -112,21 +108,6 @@ fn failed(name: &str, message: String) -> Error {
     Error::Program { program: name.into(), message }
 }
 
-/// One line that is the same on every attempt, or the status that holds it would be written each time.
-fn tidy(complaints: &str) -> String {
-    static VARYING: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let folder = format!(r#"(?:/[^\s'"/]+)*/{}\w+/\w+/?"#, scratch::PREFIX);
-        Regex::new(&format!(r"{folder}|kustomize-(?:helm-)?\d+/?| after \d+ m?s|\d{{4}}/\d\d/\d\d \d\d:\d\d:\d\d "))
-            .ok()
-    });
-    // helm and kustomize put warnings before the error, and helm puts advice on its own flags after it.
-    let from_error = complaints.find("\nError: ").and_then(|at| complaints.get(at + 1..)).unwrap_or(complaints);
-    let text = from_error.strip_prefix("Error: ").unwrap_or(from_error);
-    let text = text.split("Use --debug flag").next().unwrap_or(text);
-    let steady = VARYING.as_ref().map_or(text.into(), |varying| varying.replace_all(text, ""));
-    steady.split_whitespace().collect::<Vec<_>>().join(" ").chars().take(MAX_MESSAGE).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -141,11 +122,5 @@ mod tests {
         assert_eq!(shell("cat", long).await.unwrap(), b"in");
         assert_eq!(shell("yes", long).await, Err(Error::too_large("the output of sh", 10)));
         assert!(matches!(shell("sleep 600 & wait", Duration::from_millis(50)).await, Err(Error::Deadline { .. })));
-    }
-
-    #[test]
-    fn a_complaint_loses_what_differs_between_attempts() {
-        let said = "# Warning: old\nError: open /tmp/appset-cache-a1/dB2/app/x.yaml:\n  refused after 3 ms\n";
-        assert_eq!(tidy(said), "open app/x.yaml: refused");
     }
 }

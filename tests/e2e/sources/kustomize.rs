@@ -142,3 +142,31 @@ fn no_base_file_or_component_is_read_from_outside_even_without_the_load_restrict
         rig.refuses(&source(&repo, "plain", json!({"kustomize": overrides})), "leads outside the repository");
     }
 }
+
+#[test]
+fn an_error_quotes_no_literal_or_inline_patch_and_is_the_same_each_time() {
+    let secret = "|\n    apiVersion: v1\n    kind: Secret\n    stringData: {password: \"hunter2\"}\n";
+    let mistyped = "{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: [hunter2]}";
+    let fifth = "{kind: Secret, fieldPath: stringData.a, options: {delimiter: x, index: 5}}";
+    let cases = [
+        ("secretGenerator: [{name: db, literals: [password=hunter2, user]}]".to_owned(), "is not key=value"),
+        (format!("patches:\n- patch: {secret}"), "unable to parse SM or JSON patch from [an inline patch]"),
+        (format!("patchesStrategicMerge:\n- {secret}"), "an inline patch is not a valid resource"),
+        (r#"patches: [{patch: '[{"op": "add", "path": "/a", "value": "hunter2"}]'}]"#.into(), "must specify a target"),
+        ("helmCharts: [{name: db, valuesInline: {password: hunter2}}]".into(), "must specify --enable-helm"),
+        ("patchesStrategicMerge: ['{kind: Secret, stringData: {a: hunter2}}']".into(), "not a valid resource"),
+        ("patchesJson6902: [{target: {name: db}, patch: '{op: add, value: hunter2}'}]".into(), "a patch is malformed"),
+        ("secretGenerator: [{name: db, envs: [latin1.env]}]".into(), "[latin1.env]: a line is not UTF-8"),
+        (format!("resources: [db.yaml]\npatches: [{{patch: '{mistyped}'}}]"), "expected MappingNode"),
+        (format!("resources: [db.yaml]\nreplacements: [{{source: {fifth}, targets: [{{select: {{}}}}]}}]"), "bounds"),
+        ("secretGenerator: [{name: db, behavior: merge}]".into(), "merging from generator: id"),
+    ];
+    let db = object("v1", "Secret", "db", json!({"stringData": {"a": "hunter2"}}));
+    let (rig, repo) = (Rig::new(), Repo::with(&[("app/db.yaml", &yaml(&[db]))]));
+    std::fs::write(repo.path().join("app/latin1.env"), b"a=hunter2\xe9\n").unwrap();
+    for (kustomization, words) in cases {
+        repo.commit(&[("app/kustomization.yaml", &kustomization)]);
+        let error = rig.refuses(&source(&repo, "app", json!({})), words);
+        assert!(!error.contains("hunter2"), "{error}");
+    }
+}
