@@ -47,6 +47,7 @@ use super::{Claims, Draft, SaveError, Target};
 use crate::api::ObjectName;
 use crate::context::Context;
 use crate::guard::Limit;
+pub(super) use state::refusal;
 
 /// Flags for syncs.
 #[derive(Clone, Debug, clap::Args)]
@@ -88,12 +89,15 @@ impl Operations {
     }
 
     /// Starts or continues the operation. The state it ends in is left in the draft, unsaved.
+    ///
+    /// Under `new_rules`, one that its project has refused is retried at once.
     pub async fn drive(
         &self,
         context: &Context,
         target: &Target,
         draft: &mut Draft,
         claims: &Claims,
+        new_rules: bool,
     ) -> Result<Progress, SaveError> {
         let now = Timestamp::now();
         let Some(mut state) = current(draft, now) else { return Ok(Progress::Finished) };
@@ -105,7 +109,7 @@ impl Operations {
             let mut ending = leftovers::terminate(context, target, &mut state).await;
             ending.message.extend((!asked_to_stop).then_some(", triggered by controller sync timeout"));
             Outcome::Ended(ending)
-        } else if let Some(wait) = state::resume(&mut state, now) {
+        } else if let Some(wait) = state::resume(&mut state, now, new_rules) {
             Outcome::Waiting(state.message.clone(), Some(wait))
         } else {
             let memory = self.memories.lock().remove(&target.name);

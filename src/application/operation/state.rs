@@ -10,8 +10,10 @@ use jiff::Timestamp;
 
 use super::retry;
 use crate::api;
+use crate::project::Refusal;
 
 const HISTORY_LIMIT: i64 = 10;
+const RETRYING: &str = ". Retrying attempt #";
 
 /// How one try of an operation ended.
 #[derive(Debug)]
@@ -89,12 +91,19 @@ pub(super) fn revisions(state: &OperationState) -> String {
     pinned.collect::<Vec<_>>().join(", ")
 }
 
+/// Why the last try failed, if the operation waits for the next because its project has refused it.
+pub(crate) fn refusal(state: &OperationState) -> Option<&str> {
+    let (cause, _) = state.message.rsplit_once(RETRYING)?;
+    Refusal::rules_in(cause).next().map(|_| cause)
+}
+
 /// Begins the next try if the operation is waiting for one and its time has come. Returns the time still to wait.
-pub(super) fn resume(state: &mut OperationState, now: Timestamp) -> Option<Duration> {
+pub(super) fn resume(state: &mut OperationState, now: Timestamp, new_rules: bool) -> Option<Duration> {
     let failed_at = state.finished_at.as_deref()?;
     let delay = retry::delay(&state.operation.retry, state.retry_count).unwrap_or_default();
     let wait = remaining(Some(failed_at), delay, now);
-    if !wait.is_zero() {
+    let worth_trying_now = new_rules && refusal(state).is_some();
+    if !wait.is_zero() && !worth_trying_now {
         return Some(wait);
     }
     let refreshed = state.operation.sync.as_mut().filter(|_| state.operation.retry.refresh);
@@ -116,7 +125,7 @@ pub(super) fn end(state: &mut OperationState, mut ending: Ending, now: Timestamp
         match retry::delay(&state.operation.retry, retry) {
             Ok(delay) => {
                 let at = now.saturating_add(delay).unwrap_or(now).strftime("%-I:%M%p");
-                state.message = format!("{}. Retrying attempt #{retry} at {at}.", ending.message);
+                state.message = format!("{}{RETRYING}{retry} at {at}.", ending.message);
                 state.retry_count = retry;
                 return Some(delay);
             }
@@ -169,8 +178,8 @@ mod tests {
         let mut state = started(json!({"sync": {"revision": "abc"}, "retry": {"limit": 1, "refresh": true}}));
         assert_eq!(end(&mut state, Ending::failed("no"), at(60)), Some(Duration::from_secs(5)));
         assert_eq!(state.message, "no. Retrying attempt #1 at 12:01AM.");
-        assert_eq!(resume(&mut state, at(62)), Some(Duration::from_secs(3)));
-        assert_eq!(resume(&mut state, at(65)), None);
+        assert_eq!(resume(&mut state, at(62), false), Some(Duration::from_secs(3)));
+        assert_eq!(resume(&mut state, at(65), false), None);
         assert_eq!((&*state.operation.sync.as_ref().unwrap().revision, &state.sync_result), ("", &None));
         assert_eq!(end(&mut state, Ending::failed("no"), at(66)), None);
         assert_eq!((state.phase, &*state.message), (OperationPhase::Failed, "no (retried 1 times)."));

@@ -1,6 +1,7 @@
 //! One pass over one Application: admit it, find out how it stands, act, and save.
 
 mod observe;
+mod refusals;
 mod removal;
 mod report;
 mod start;
@@ -39,7 +40,7 @@ pub(super) async fn run(
         return None;
     };
 
-    let mut pass = Pass { controller, memo, asked, due: None, failed: false };
+    let mut pass = Pass { controller, memo, asked, project_changed: false, due: None, failed: false };
     let outcome = if object.deleting {
         Box::pin(pass.remove(object.clone(), app)).await
     } else {
@@ -69,6 +70,8 @@ struct Pass<'a> {
     memo: &'a mut Memo,
     /// A moment when the Application was already as this pass sees it.
     asked: Instant,
+    /// The project's rules are not those of the last pass.
+    project_changed: bool,
     due: Option<Duration>,
     /// Something went wrong that may pass by itself.
     failed: bool,
@@ -85,7 +88,8 @@ impl Pass<'_> {
 
     async fn reconcile(&mut self, mut target: Target) -> Result<(), SaveError> {
         let former = self.memo.project.replace(target.project.clone());
-        self.memo.new_rules |= former.is_none_or(|former| !Arc::ptr_eq(&former, &target.project)) && self.memo.met;
+        self.project_changed = former.is_none_or(|former| !Arc::ptr_eq(&former, &target.project)) && self.memo.met;
+        self.memo.new_rules |= self.project_changed;
         if !std::mem::replace(&mut self.memo.met, true) {
             self.recall_claims(&target);
         }
@@ -113,7 +117,7 @@ impl Pass<'_> {
             self.start(target, desired, &mut draft, compared).await
         };
         if drives {
-            let progress = operations.drive(context, target, &mut draft, claims).await?;
+            let progress = operations.drive(context, target, &mut draft, claims, self.project_changed).await?;
             self.observe(target, desired, &mut draft).await;
             match progress {
                 Progress::Waiting(delay) => delay.into_iter().for_each(|delay| self.again_in(delay)),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use appset_crds::{ApplicationCondition, HealthStatusCode, OwnerReference, SyncStatusCode, names};
 
-use super::Pass;
+use super::{Pass, refusals};
 use crate::api::ObjectName;
 use crate::application::compare::{self, Comparison};
 use crate::application::{Draft, RenderError, Target, deletion, status};
@@ -142,6 +142,7 @@ impl Pass<'_> {
         let wanted = comparison.resources.iter().filter(|resource| resource.desired.is_some() && resource.permitted);
         self.controller.claims.set(name, &cluster.server, wanted.map(|resource| &resource.key));
 
+        comparison.conditions.extend(refusals::condition(target, &comparison, &draft.status));
         deletion::guard(draft, &comparison);
         draft.status.resources = comparison.statuses();
         // Argo CD's server would otherwise go on showing the health that its own controller left in Redis.

@@ -5,16 +5,18 @@ use std::time::Duration;
 use appset_crds::{ApplicationCondition, ApplicationStatus, SyncStatusCode};
 use serde_json::json;
 
+use super::refusals::PROJECT_REFUSAL;
 use super::start::WAITING_FOR_SYNC_WINDOW;
 use crate::api::{self, Patch, RawObject, WriteOptions};
 use crate::guard::DELETIONS_HELD;
 use crate::hub::Hub;
 
 /// The conditions whose appearance is a Warning. A failed sync has its own event.
-const WARNED: [&str; 4] = [
+const WARNED: [&str; 5] = [
     ApplicationCondition::INVALID_SPEC_ERROR,
     ApplicationCondition::COMPARISON_ERROR,
     DELETIONS_HELD,
+    PROJECT_REFUSAL,
     WAITING_FOR_SYNC_WINDOW,
 ];
 

@@ -87,9 +87,17 @@ impl Tenant {
         until_eq(|| Some(status()).filter(|status| !status.contains(text)), None::<String>);
     }
 
+    /// Waits until a rule has stopped something. The warning does not count, since it comes before any attempt.
     #[track_caller]
     fn refused(&self, name: &str, rule: &str) {
-        self.says("Application", name, &format!("(rule: {rule})"));
+        let status = || {
+            let mut status = self.get("Application", name)["status"].take();
+            if let Some(Value::Array(conditions)) = status.get_mut("conditions") {
+                conditions.retain(|condition| condition["type"] != "ProjectRefusalWarning");
+            }
+            status.to_string()
+        };
+        until_eq(|| Some(status()).filter(|status| !status.contains(&format!("(rule: {rule})"))), None::<String>);
     }
 }
 

@@ -134,3 +134,33 @@ fn an_object_of_no_application_is_reported_while_the_project_asks() {
     s.project(json!({}));
     until_eq(|| condition(&s.get("Application", "web"), "OrphanedResourceWarning"), None);
 }
+
+#[test]
+fn a_forbidden_kind_or_namespace_is_told_at_once_and_a_mended_project_ends_the_wait_for_a_retry() {
+    const REFUSAL: &str = "ProjectRefusalWarning";
+    let s = Tenant::new(&[]);
+    let fresh = format!("{}-new", s.home);
+    s.repo.commit(&[("login/all.yaml", &yaml(&[object("v1", "Secret", "login", json!({}))]))]);
+    s.t.apply(&s.application("manual", "login", json!({"syncPolicy": null})));
+    let patient = json!({"retry": {"limit": 5, "backoff": {"duration": "1h", "maxDuration": "1h"}}});
+    s.t.apply(&s.application("patient", "app", json!({"destination": {"namespace": fresh}, "syncPolicy": patient})));
+    for (name, rule) in [("manual", "namespaceResourceBlacklist"), ("patient", "clusterResourceWhitelist")] {
+        until("a condition, a Warning and a metric name the rule", || {
+            let tells = |event: &Value| {
+                (&event["type"], &event["reason"]) == (&json!("Warning"), &json!(REFUSAL))
+                    && event["message"].to_string().contains(rule)
+            };
+            condition(&s.get("Application", name), REFUSAL).is_some_and(|message| message.contains(rule))
+                && s.t.hub.list("Event", &s.home).iter().any(tells)
+                && s.t.controller().get("/metrics").1.contains(&format!(r#"rule="{rule}""#))
+        });
+    }
+
+    s.t.rests();
+    let namespaces = json!([{"group": "", "kind": "Namespace"}]);
+    s.project(json!({"namespaceResourceBlacklist": [], "clusterResourceWhitelist": namespaces}));
+    s.exists("Namespace", &fresh);
+    for name in ["manual", "patient"] {
+        until_eq(|| condition(&s.get("Application", name), REFUSAL), None);
+    }
+}

@@ -1,0 +1,30 @@
+//! What the project refuses of an Application that it admits, as a condition.
+
+use std::collections::BTreeSet;
+
+use appset_crds::{ApplicationCondition, ApplicationStatus};
+
+use crate::application::compare::Comparison;
+use crate::application::{Target, operation};
+use crate::guard::some_of;
+
+/// The type of the condition, and the reason of its event.
+pub(super) const PROJECT_REFUSAL: &str = "ProjectRefusalWarning";
+const SHOWN: usize = 5;
+
+/// Forbidden manifests are known without a sync. A forbidden namespace or service account is found only by one,
+/// which may go on retrying for minutes before its own event.
+pub(super) fn condition(
+    Target { project, cluster, .. }: &Target,
+    comparison: &Comparison,
+    status: &ApplicationStatus,
+) -> Option<ApplicationCondition> {
+    let forbidden = comparison.resources.iter().filter(|it| !it.permitted && it.desired.is_some() && !it.skipped);
+    let refusals = forbidden.filter_map(|it| project.permit_resource(&it.key, it.namespaced, cluster).err());
+    let refusals = Vec::from_iter(refusals.map(|refusal| refusal.to_string()).collect::<BTreeSet<_>>());
+    let message = match refusals.is_empty() {
+        true => operation::refusal(status.running_operation()?)?.to_owned(),
+        false => some_of(&refusals, SHOWN, "; "),
+    };
+    Some(ApplicationCondition::new(PROJECT_REFUSAL, message))
+}
