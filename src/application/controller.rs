@@ -187,7 +187,11 @@ impl Controller {
             graph.needs(name).iter().filter(is_deleting).for_each(|needed| self.passes.add(needed.clone()));
             let mut needs = app.map(|app| dependencies::named(&app.metadata)).unwrap_or_default();
             needs.retain(|needed| dependencies::may_name(name, needed, &hub.namespace));
-            graph.set(name, needs);
+            if graph.needs(name) != needs {
+                // Whether a kind without a health rule is worth a warning depends on who waits for it.
+                graph.needs(name).iter().chain(&needs).for_each(|needed| self.passes.add(needed.clone()));
+                graph.set(name, needs);
+            }
         }
 
         // The echo of a pass's own write needs no pass. One that is running checks for news when it ends.

@@ -1,5 +1,6 @@
 //! `appset.rs/depends-on`.
 
+use crate::compare::samples::widget_crd;
 use crate::harness::*;
 
 const WAITING: &str = "WaitingForDependencies";
@@ -56,4 +57,21 @@ fn a_tenant_cannot_name_an_application_of_another_namespace() {
     t.hub.apply(&team, &depending(&t, &repo, "web", &format!("{}/platform", t.id)));
     let message = until_some("it is refused", || condition(&t.hub.get("Application", &team, "web"), WAITING));
     assert!(message.contains("not permitted"), "{message}");
+}
+
+#[test]
+fn a_settled_dependency_warns_of_a_kind_without_a_health_rule_while_something_depends_on_it() {
+    let t = Bed::start(&["--app-resync=3600"]);
+    let group = format!("{}.example.com", t.id);
+    let widget = object(&format!("{group}/v1"), "Widget", "first", json!({"status": {"phase": "Up"}}));
+    let repo = Repo::with(&[("database/all.yaml", &yaml(&[widget_crd(&group), widget])), ("web/all.yaml", "")]);
+    t.apply(&depending(&t, &repo, "database", ""));
+    t.synced("database");
+    t.rests();
+    assert_eq!(condition(&t.app("database"), "HealthRuleWarning"), None);
+
+    t.apply(&depending(&t, &repo, "web", "database"));
+    t.reports("Application", "database", "HealthRuleWarning", "Widget");
+    t.delete("Application", "web");
+    until_eq(|| condition(&t.app("database"), "HealthRuleWarning"), None);
 }
