@@ -30,8 +30,8 @@ const CASCADES: [&str; 3] = [names::RESOURCES_FINALIZER, names::FOREGROUND_FINAL
 
 #[derive(Debug, thiserror::Error)]
 enum Error {
-    #[error(transparent)]
-    Target(#[from] TargetError),
+    #[error("{0}. The deletion goes on once that is mended; to leave the resources, remove the finalizers")]
+    Target(TargetError),
     #[error(transparent)]
     Render(#[from] RenderError),
     #[error(transparent)]
@@ -97,7 +97,7 @@ fn abandon(context: &Context, draft: &mut Draft, error: TargetError) -> Result<P
     let (ours, deployed) = (ours(draft), !draft.status.resources.is_empty());
     if deployed && !ours.is_empty() {
         if !(unregistered && context.hub.is_current()) {
-            return Err(error.into());
+            return Err(Error::Target(error));
         }
         let message = format!("The Application's resources were left in its cluster: {error}");
         context.hub.events.warning(draft.object(), "ResourcesLeft", message);
