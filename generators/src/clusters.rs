@@ -26,8 +26,8 @@ impl Generator for ClusterGenerator {
             rows.extend(unregistered_local(&selected).as_ref().map(row));
         }
 
-        let rows = values::append(&self.values, rows, scope).await?;
-        Ok(if self.flat_list { vec![flat_list(rows)] } else { rows }.into())
+        let found = values::append(&self.values, rows, scope).await?;
+        Ok(if self.flat_list { vec![flat_list(found.whole()?)].into() } else { found.into() })
     }
 }
 

@@ -12,8 +12,9 @@ use serde_json::Value;
 
 use crate::matrix::Matrix;
 use crate::merge::Merge;
+use crate::rows::Found;
 use crate::selector::Selector;
-use crate::{Error, Generator, Row, Rows, Scope};
+use crate::{Error, Generator, Rows, Scope};
 
 type Reader = fn(&Value) -> Result<Box<dyn Generator>, Error>;
 
@@ -52,11 +53,12 @@ pub async fn evaluate(entry: &Value, scope: &Scope<'_>) -> Result<Vec<Output>, E
         if depth(entry) > 2 {
             return Err(Error::invalid("matrix and merge generators nest only one level deep").at(kind));
         }
-        let rows = run(entry, kind, reader, scope).await.inspect_err(|error| {
+        let mut rows = run(entry, kind, reader, scope).await.inspect_err(|error| {
             if let Some(reset) = error.retry_at() {
                 scope.poll(None, reset.saturating_duration_since(Instant::now()) + Duration::from_secs(1));
             }
         })?;
+        rows.failures = rows.failures.into_iter().map(|error| error.at(kind)).collect();
         scope.spend_rows(rows.unselected_count());
         outputs.push(Output { kind, template: entry[kind]["template"].clone(), rows });
     }
@@ -64,11 +66,11 @@ pub async fn evaluate(entry: &Value, scope: &Scope<'_>) -> Result<Vec<Output>, E
 }
 
 /// Runs an entry inside a matrix or a merge.
-pub(crate) async fn evaluate_child(entry: &Value, scope: &Scope<'_>) -> Result<Vec<Row>, Error> {
+pub(crate) async fn evaluate_child(entry: &Value, scope: &Scope<'_>) -> Result<Found, Error> {
     let [(kind, reader)] = named_in(entry)?[..] else {
         return Err(Error::invalid("more than one generator in one entry; start each with a dash of its own"));
     };
-    run(entry, kind, reader, scope).await?.into_vec().map_err(|error| error.at(kind))
+    run(entry, kind, reader, scope).await?.multiply_out().map(|found| found.at(kind)).map_err(|error| error.at(kind))
 }
 
 async fn run(entry: &Value, kind: &str, reader: Reader, scope: &Scope<'_>) -> Result<Rows, Error> {

@@ -1,11 +1,11 @@
-//! Why a generator gave no rows.
+//! Why a generator gave no rows, or left one out.
 
 use std::fmt::Display;
 use std::time::Instant;
 
 use crate::InputError;
 
-/// Why a generator gave no rows.
+/// Why a generator gave no rows, or left one out.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// An error, with the field of the set that it concerns.
@@ -19,6 +19,9 @@ pub enum Error {
     /// The spec, or data that it points to, cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// A template or a file has passed one of its limits.
+    #[error("{0}")]
+    Limit(String),
     /// More rows than one set may have.
     #[error("more than {0} rows, the limit for one set (--max-rows)")]
     TooManyRows(usize),
@@ -36,6 +39,22 @@ pub enum Error {
 impl Error {
     pub(crate) fn invalid(message: impl Display) -> Self {
         Self::Invalid(message.to_string())
+    }
+
+    /// The failure of one row's template.
+    pub(crate) fn in_row(origin: &str, error: &appset_template::Error) -> Self {
+        let message = format!("{origin}: {error}");
+        if error.is_limit() { Self::Limit(message) } else { Self::Invalid(message) }
+    }
+
+    /// Whether it ends the generator, and not only one row: the next would take as long to fail, or be refused too.
+    pub(crate) fn is_fatal(&self) -> bool {
+        match self {
+            Self::At { cause, .. } => cause.is_fatal(),
+            Self::Limit(_) | Self::TooManyRows(_) => true,
+            Self::Template(error) => error.is_limit(),
+            other => other.retry_at().is_some(),
+        }
     }
 
     /// When a service that refused us for its rate limit may be asked again.

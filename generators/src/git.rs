@@ -1,6 +1,7 @@
 //! `git`: a row for each matching directory, or for each object in the matching files.
 
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 use appset_crds::GitGenerator;
 use appset_formats::glob::{Glob, Mode};
@@ -10,20 +11,21 @@ use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 
 use crate::row::{Shape, list_of_maps};
+use crate::rows::Found;
 use crate::{Error, Generator, Row, Rows, Scope, Set, Warnings, values};
 
 #[async_trait]
 impl Generator for GitGenerator {
     async fn generate(&self, scope: &Scope<'_>) -> Result<Rows, Error> {
         scope.poll(self.requeue_after_seconds, scope.options.requeue_after);
-        let rows = if !self.directories.is_empty() {
-            directories(self, scope).await?
+        let found = if !self.directories.is_empty() {
+            directories(self, scope).await?.into()
         } else if !self.files.is_empty() {
             files(self, scope).await?
         } else {
             return Err(Error::invalid("needs either directories or files"));
         };
-        Ok(values::append(&self.values, rows, scope).await?.into())
+        Ok(values::append(&self.values, found, scope).await?.into())
     }
 }
 
@@ -44,7 +46,7 @@ async fn directories(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>,
     Ok(paths.into_iter().map(row).collect())
 }
 
-async fn files(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>, Error> {
+async fn files(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Found, Error> {
     let mode = if scope.options.enable_new_git_file_globbing { Mode::Doublestar } else { Mode::Pathspec };
     let patterns = spec.files.iter().map(|item| (item.path.as_str(), item.exclude));
     let filter = Filter::new("files", patterns, mode)?;
@@ -56,11 +58,11 @@ async fn files(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>, Error
     let (prefix, limit) = (spec.path_param_prefix.clone(), scope.options.max_rows);
     let parse_all = move |set: &Set, warnings: &mut Warnings| {
         let shape = Shape::from(&set.dialect);
-        let mut rows = Vec::new();
+        let mut found = Found::default();
         for (path, content) in paths.iter().zip(contents) {
             let objects =
-                parse(path, &content, set, warnings).map_err(|error| Error::Invalid(format!("{path}: {error}")))?;
-            if rows.len() + objects.len() > limit {
+                parse(path, &content, set, warnings).or_else(|error| found.skip(error).map(|()| Vec::new()))?;
+            if found.rows.len() + objects.len() > limit {
                 return Err(Error::TooManyRows(limit));
             }
             let (directory, name) = path.rsplit_once('/').unwrap_or((".", path));
@@ -69,26 +71,30 @@ async fn files(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>, Error
                 let origin = if is_list { format!("file {path}[{index}]") } else { format!("file {path}") };
                 let mut row = Row::from_data(origin, object, shape);
                 add_path(&mut row, directory, Some(name), &prefix, shape);
-                rows.push(row);
+                found.rows.push(row);
             }
         }
-        Ok(rows)
+        Ok(found)
     };
     scope.compute(parse_all).await
 }
 
 /// A file holds one map or a list of maps, in its first document. An empty file is an empty map.
 fn parse(path: &str, content: &[u8], set: &Set, warnings: &mut Warnings) -> Result<Vec<Map<String, Value>>, Error> {
-    let text = text::decode(content).map_err(Error::invalid)?;
-    let document = yaml::read_first(&text, &set.yaml_limits).map_err(Error::invalid)?;
+    let invalid = |cause: &dyn Display| Error::Invalid(format!("{path}: {cause}"));
+    let text = text::decode(content).map_err(|error| invalid(&error))?;
+    let document = yaml::read_first(&text, &set.yaml_limits).map_err(|error| match error {
+        yaml::Error::Invalid { .. } => invalid(&error),
+        limit => Error::Limit(format!("{path}: {limit}")),
+    })?;
     // Nested numbers stay numbers, and the template reports those that it does print with an exponent.
     let matters = |note: &&yaml::Note| note.trap != yaml::Trap::Exponent || Shape::from(&set.dialect) == Shape::Flat;
     warnings.extend(document.notes.iter().filter(matters).map(|note| format!("{path}: {note}")));
     match document.value {
         Value::Null => Ok(vec![Map::new()]),
         Value::Object(object) => Ok(vec![object]),
-        Value::Array(items) => list_of_maps(items.into()),
-        _ => Err(Error::invalid("expected a map or a list of maps")),
+        Value::Array(items) => list_of_maps(items.into()).map_err(|error| invalid(&error)),
+        _ => Err(invalid(&"expected a map or a list of maps")),
     }
 }
 

@@ -47,6 +47,6 @@ pub use warnings::{Warnings, findings};
 /// A source of rows. The template is rendered once for each.
 #[async_trait]
 pub trait Generator: Send + Sync {
-    /// All rows, in a stable order. A partial answer is an error, because a missing row deletes an Application.
+    /// All rows, in a stable order. Each that is left out is one of its failures, or it would delete an Application.
     async fn generate(&self, scope: &Scope<'_>) -> Result<Rows, Error>;
 }

@@ -13,10 +13,13 @@ use serde_json::Value;
 
 use crate::entry::evaluate_child;
 use crate::row::drop_nulls;
+use crate::rows::Found;
 use crate::{Error, Generator, Row, Rows, Scope, Set};
 
 /// How much is interpolated before the row limit is checked again.
 const BATCH_BYTES: usize = 64 << 10;
+/// After this many failed runs of the second generator the other first rows are left out: each may cost a deadline.
+const MAX_FAILED_RUNS: usize = 20;
 
 #[derive(Deserialize)]
 pub(crate) struct Matrix {
@@ -31,33 +34,54 @@ impl Generator for Matrix {
             return Err(Error::Invalid(format!("needs exactly two generators, not {}", self.generators.len())));
         };
         let firsts = evaluate_child(first, scope).await.map_err(|error| error.at("generators[0]"))?;
-        let factors = pair_up(firsts, second.clone(), scope).await.map_err(|error| error.at("generators[1]"))?;
+        let (Found { rows, mut failures }, mut left_out) = (firsts.at("generators[0]"), Found::default());
+        let factors = pair_up(rows, second.clone(), scope, &mut left_out).await;
+        let factors = factors.map_err(|error| error.at("generators[1]"))?;
         scope.check_rows(factors.iter().map(|(_, seconds)| seconds.len()).sum())?;
-        Ok(Rows::product(factors, scope.shape()))
+        failures.extend(left_out.at("generators[1]").failures);
+        Ok(Rows::product(factors, scope.shape(), failures))
     }
 }
 
 /// Gives each first row its second rows, and stops early once there are too many. Rows that interpolate the second
 /// generator alike share one run of it.
-async fn pair_up(firsts: Vec<Row>, second: Value, scope: &Scope<'_>) -> Result<Vec<(Row, Arc<[Row]>)>, Error> {
+async fn pair_up(
+    firsts: Vec<Row>,
+    second: Value,
+    scope: &Scope<'_>,
+    left_out: &mut Found,
+) -> Result<Vec<(Row, Arc<[Row]>)>, Error> {
     // Argo CD does not parse the second generator until it has parameters for it.
     let has_params = firsts.iter().any(|row| !row.params.is_empty());
     let second = scope.compute(move |set, _| Second::new(second, has_params.then_some(set))).await?;
     let (second, mut waiting) = (Arc::new(second), firsts.into_iter());
     let mut runs: HashMap<Fingerprint, Arc<[Row]>> = HashMap::new();
-    let (mut factors, mut count) = (Vec::new(), 0);
+    let (mut factors, mut count, mut failed_runs) = (Vec::new(), 0, 0);
     while waiting.len() > 0 {
         let (second, batch) = (Arc::clone(&second), waiting);
         let variants;
         (variants, waiting) = scope.compute(move |_, _| second.interpolate_some(batch)).await?;
-        for (row, variant) in variants {
+        for variant in variants {
+            let (row, variant) = match variant {
+                Ok(variant) => variant,
+                Err(error) => {
+                    left_out.skip(error)?;
+                    continue;
+                }
+            };
             let seconds = match runs.entry(variant.fingerprint) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(place) => place.insert(evaluate_child(&variant.entry, scope).await?.into()),
+                Entry::Vacant(place) => {
+                    let found = evaluate_child(&variant.entry, scope).await;
+                    failed_runs += usize::from(found.is_err());
+                    let found = found.unwrap_or_else(|error| Found { rows: Vec::new(), failures: vec![error] });
+                    found.failures.into_iter().try_for_each(|error| left_out.skip(error))?;
+                    place.insert(found.rows.into())
+                }
             };
             count += seconds.len();
             factors.push((row, Arc::clone(seconds)));
-            if scope.check_rows(count).is_err() {
+            if failed_runs == MAX_FAILED_RUNS || scope.check_rows(count).is_err() {
                 return Ok(factors);
             }
         }
@@ -66,7 +90,7 @@ async fn pair_up(firsts: Vec<Row>, second: Value, scope: &Scope<'_>) -> Result<V
 }
 
 type Fingerprint = [u8; SHA256_OUTPUT_LEN];
-type Batch = Vec<(Row, Arc<Variant>)>;
+type Batch = Vec<Result<(Row, Arc<Variant>), Error>>;
 
 /// The second generator as one first row makes it.
 struct Variant {
@@ -119,14 +143,20 @@ impl Second {
                 _ if row.params.is_empty() => Arc::clone(&self.as_written),
                 Interpolation::Constant(variant) => Arc::clone(variant),
                 Interpolation::Template(template, kept) => {
-                    let rendered = template.render(&row.for_template());
-                    let rendered = rendered.map_err(|error| Error::Invalid(format!("{}: {error}", row.origin)))?;
+                    let rendered = match template.render(&row.for_template()) {
+                        Ok(rendered) => rendered,
+                        Err(error) if error.is_limit() => return Err(Error::in_row(&row.origin, &error)),
+                        Err(error) => {
+                            batch.push(Err(Error::in_row(&row.origin, &error)));
+                            continue;
+                        }
+                    };
                     let variant = Variant::new(put_back(rendered.value, kept));
                     bytes += variant.bytes;
                     variant
                 }
             };
-            batch.push((row, variant));
+            batch.push(Ok((row, variant)));
         }
         Ok((batch, rows))
     }

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::entry::evaluate_child;
+use crate::rows::Found;
 use crate::{Error, Generator, Row, Rows, Scope};
 
 #[derive(Default, Deserialize)]
@@ -28,9 +29,11 @@ impl Generator for Merge {
         let (mut merged, places) = self.keyed_rows(0, scope).await?;
         for index in 1..self.generators.len() {
             let (overrides, keys) = self.keyed_rows(index, scope).await?;
+            // Without its override, an Application would fall back to the values of the first generator.
+            let overrides = overrides.whole()?;
             for (key, from) in keys {
                 if let Some(&to) = places.get(&key) {
-                    merged[to].overlay(&overrides[from], scope.shape());
+                    merged.rows[to].overlay(&overrides[from], scope.shape());
                 }
             }
         }
@@ -40,17 +43,18 @@ impl Generator for Merge {
 
 impl Merge {
     /// One generator's rows, and the position of each by its key.
-    async fn keyed_rows(&self, index: usize, scope: &Scope<'_>) -> Result<(Vec<Row>, HashMap<String, usize>), Error> {
-        let place = |error: Error| error.at(format!("generators[{index}]"));
-        let rows = evaluate_child(&self.generators[index], scope).await.map_err(place)?;
-        let mut positions = HashMap::new();
+    async fn keyed_rows(&self, index: usize, scope: &Scope<'_>) -> Result<(Found, HashMap<String, usize>), Error> {
+        let field = format!("generators[{index}]");
+        let place = |error: Error| error.at(&field);
+        let found = evaluate_child(&self.generators[index], scope).await.map_err(place)?.at(&field);
+        let (rows, mut positions) = (&found.rows, HashMap::new());
         for (position, row) in rows.iter().enumerate() {
             if let Some(earlier) = positions.insert(self.key(row), position) {
                 let (earlier, later, key) = (&rows[earlier].origin, &row.origin, self.key(row));
                 return Err(place(Error::Invalid(format!("{earlier} and {later} are not unique by mergeKeys: {key}"))));
             }
         }
-        Ok((rows, positions))
+        Ok((found, positions))
     }
 
     fn key(&self, row: &Row) -> String {

@@ -41,7 +41,7 @@ impl Generator for PluginGenerator {
         };
         let objects = reply.output.parameters.unwrap_or_default();
         scope.check_rows(objects.len())?;
-        let rows = objects.into_iter().enumerate().map(row).collect();
+        let rows: Vec<_> = objects.into_iter().enumerate().map(row).collect();
         Ok(values::append(&self.values, rows, scope).await?.into())
     }
 }

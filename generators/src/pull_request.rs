@@ -41,7 +41,7 @@ impl Generator for PullRequestGenerator {
         // One that is opened between two pages makes another appear on both.
         pulls.sort_by_key(|pull| pull.number);
         pulls.dedup_by_key(|pull| pull.number);
-        let rows = pulls.into_iter().map(|pull| row(pull, scope.shape())).collect();
+        let rows: Vec<_> = pulls.into_iter().map(|pull| row(pull, scope.shape())).collect();
         Ok(values::append(&self.values, rows, scope).await?.into())
     }
 }

@@ -6,45 +6,51 @@ use appset_template::Text;
 use serde_json::{Map, Value};
 
 use crate::row::Shape;
+use crate::rows::Found;
 use crate::{Error, Row, Scope, Set, Warnings, findings};
 
 /// Renders `values` for each row. No value sees another, so none can be expanded twice.
 pub(crate) async fn append(
     values: &BTreeMap<String, String>,
-    mut rows: Vec<Row>,
+    found: impl Into<Found>,
     scope: &Scope<'_>,
-) -> Result<Vec<Row>, Error> {
-    scope.check_rows(rows.len())?;
-    if values.is_empty() || rows.is_empty() {
-        return Ok(rows);
+) -> Result<Found, Error> {
+    let found = found.into();
+    scope.check_rows(found.rows.len())?;
+    if values.is_empty() || found.rows.is_empty() {
+        return Ok(found);
     }
     let values = values.clone();
-    scope.compute(move |set, warnings| render(&values, &mut rows, set, warnings).map(|()| rows)).await
+    scope.compute(move |set, warnings| render(&values, found, set, warnings)).await
 }
 
 fn render(
     values: &BTreeMap<String, String>,
-    rows: &mut [Row],
+    mut found: Found,
     set: &Set,
     warnings: &mut Warnings,
-) -> Result<(), Error> {
+) -> Result<Found, Error> {
     let mut texts = Vec::new();
     for (key, source) in values {
         let text = Text::compile(source, &set.dialect, &set.template_limits);
         texts.push((key, text.map_err(|error| Error::from(error).at(key).at("values"))?));
     }
-    for row in rows {
-        let mut rendered = Map::new();
-        for (key, text) in &texts {
-            let output = text
-                .render(&row.for_template())
-                .map_err(|error| Error::Invalid(format!("{}: {error}", row.origin)).at(key).at("values"))?;
+    for mut row in std::mem::take(&mut found.rows) {
+        let rendered = texts.iter().map(|(key, text)| {
+            let output = text.render(&row.for_template());
+            let output = output.map_err(|error| Error::in_row(&row.origin, &error).at(key).at("values"))?;
             warnings.extend(findings(&output).map(|finding| format!("values.{key}: {finding}")));
-            rendered.insert((*key).clone(), output.value.into());
+            Ok(((*key).clone(), output.value.into()))
+        });
+        match rendered.collect() {
+            Ok(rendered) => {
+                insert(&mut row, rendered, Shape::from(&set.dialect));
+                found.rows.push(row);
+            }
+            Err(error) => found.skip(error)?,
         }
-        insert(row, rendered, Shape::from(&set.dialect));
     }
-    Ok(())
+    Ok(found)
 }
 
 /// Adds `values` to the row as they are.

@@ -5,7 +5,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
-use crate::world::{GO, World, git, list};
+use crate::world::{GO, REPO, World, git, list};
 
 fn matrix(first: Value, second: Value) -> Value {
     json!({"matrix": {"generators": [first, second]}})
@@ -62,6 +62,50 @@ async fn merge_keys_may_be_dotted_and_an_override_stays_in_its_row() {
     let overrides = list(json!([{"to": {"example.com/id": "b"}, "set": {"y": []}}, {"to": {"example.com/id": "c"}}]));
     let entry = merge(&["to.example.com/id"], &[base, overrides]);
     assert_eq!(World::new(GO).column(&entry, "/set").await, json!([{"x": 1, "y": [1]}, {"x": 1, "y": []}]));
+}
+
+#[tokio::test]
+async fn a_bad_file_value_or_repository_costs_only_its_own_rows() {
+    let world =
+        World::new(GO).with_files(&[("a.yaml", "name: a\nsize: s"), ("b.yaml", "name: ["), ("c.yaml", "name: c")]);
+    let files = git("files", &["*.yaml"]);
+    let mut sized = git("files", &["a.yaml", "c.yaml"]);
+    sized["git"]["values"] = json!({"size": "{{.size}}"});
+    let mut anywhere = git("files", &["a.yaml"]);
+    anywhere["git"]["repoURL"] = "{{.url}}".into();
+    let urls = list(json!([{"url": "https://down.example.com"}, {"typo": REPO}, {"url": REPO}]));
+    for (entry, names, failures) in [
+        (files.clone(), &["a", "c"][..], &["git: b.yaml: invalid YAML"][..]),
+        (sized, &["a"], &["git.values.size: file c.yaml: "]),
+        (matrix(files.clone(), numbers("n", 1)), &["a", "c"], &["matrix.generators[0].git: b.yaml"]),
+        (matrix(numbers("n", 2), files.clone()), &["a", "c", "a", "c"], &["matrix.generators[1].git: b.yaml"]),
+        (matrix(urls, anywhere), &["a"], &["matrix.generators[1].git: no such repository", "matrix.generators[1]: "]),
+        (merge(&["name"], &[files, list(json!([]))]), &["a", "c"], &["merge.generators[0].git: b.yaml"]),
+    ] {
+        let pass = world.pass(&entry).await;
+        assert_eq!(Vec::from_iter(pass.good.iter().map(|row| row["name"].as_str().unwrap())), names, "{entry}");
+        let told = pass.failures.iter().zip(failures).all(|(told, start)| told.starts_with(start));
+        assert!(told && pass.failures.len() == failures.len(), "{:?}", pass.failures);
+    }
+}
+
+#[tokio::test]
+async fn a_row_whose_absence_would_change_an_application_fails_its_generator() {
+    let world = World::new(GO).with_files(&[("a.yaml", "name: [")]).with_clusters(&[("east", "dev")]);
+    let overridden = merge(&["name"], &[list(json!([{"name": "a"}])), git("files", &["a.yaml"])]);
+    // The local cluster has no labels.
+    let flat = json!({"clusters": {"flatList": true, "values": {"env": "{{.metadata.labels.env}}"}}});
+    for entry in [overridden, flat] {
+        let pass = world.pass(&entry).await;
+        assert!(pass.rows.is_err() && pass.good.is_empty(), "{entry}");
+    }
+}
+
+#[tokio::test]
+async fn a_matrix_gives_up_after_twenty_failed_runs() {
+    let mut second = git("files", &["a.yaml"]);
+    second["git"]["repoURL"] = "https://down.example.com/{{.n}}".into();
+    assert_eq!(World::new(GO).pass(&matrix(numbers("n", 50), second)).await.failures.len(), 20);
 }
 
 #[tokio::test]

@@ -35,7 +35,11 @@ pub struct Tree {
 }
 
 pub struct Pass {
+    /// An error if any row failed.
     pub rows: Result<Vec<Value>, String>,
+    /// The rows that go ahead in spite of the `failures`.
+    pub good: Vec<Value>,
+    pub failures: Vec<String>,
     pub reads: Reads,
     pub warnings: Vec<String>,
 }
@@ -93,11 +97,15 @@ impl World {
         };
         let inputs = Inputs { home: "argocd", clusters: self, git: self, objects: self };
         let scope = Scope::new(Arc::new(set), &self.options, &self.services, inputs);
+        let mut failures = Vec::new();
         let rows = evaluate(entry, &scope).await.and_then(|outputs| {
+            failures.extend(outputs.iter().flat_map(|output| &output.rows.failures).map(ToString::to_string));
             outputs.iter().flat_map(|output| output.rows.iter()).map(|row| Ok(json!(row?.params))).collect()
         });
         let (reads, warnings) = scope.finish();
-        Pass { rows: rows.map_err(|error| error.to_string()), reads, warnings: warnings.into_iter().collect() }
+        let good = rows.map_err(|error| error.to_string());
+        let rows = failures.first().cloned().map_or_else(|| good.clone(), Err);
+        Pass { rows, good: good.unwrap_or_default(), failures, reads, warnings: warnings.into_iter().collect() }
     }
 
     pub async fn rows(&self, entry: &Value) -> Value {

@@ -155,9 +155,13 @@ impl Renderer {
         for (index, entry) in appset_sync::object::items(&set["spec"]["generators"]).iter().enumerate() {
             let field = format!("spec.generators[{index}]");
             match evaluate(entry, &scope).await {
-                Ok(outputs) => generators.extend(
-                    outputs.into_iter().map(|output| Generator { field: format!("{field}.{}", output.kind), output }),
-                ),
+                Ok(outputs) => {
+                    for mut output in outputs {
+                        errors
+                            .extend(output.rows.failures.drain(..).map(|it| Stage::Parameters.problem(it.at(&field))));
+                        generators.push(Generator { field: format!("{field}.{}", output.kind), output });
+                    }
+                }
                 Err(error) => errors.push(Stage::Parameters.problem(error.at(field))),
             }
         }

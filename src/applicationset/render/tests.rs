@@ -107,6 +107,16 @@ async fn a_patch_merges_maps_and_finalizers_replaces_other_lists_and_cannot_move
 }
 
 #[tokio::test]
+async fn a_row_that_its_generator_left_out_is_an_error_of_the_pass() {
+    let second = json!({"list": {"elementsYaml": "{{.more}}"}});
+    let firsts = rows(json!([{"name": "a", "more": "[{}]"}, {"name": "b", "more": "["}]));
+    let generated = render(&set(json!({"generators": [{"matrix": {"generators": [firsts, second]}}]}))).await;
+    assert_eq!(names(&generated), ["a"]);
+    let [error] = &generated.errors[..] else { panic!("{:?}", generated.errors) };
+    assert!(error.message.starts_with("spec.generators[0].matrix.generators[1].list"), "{error}");
+}
+
+#[tokio::test]
 async fn a_bad_row_and_a_bad_generator_are_named_and_the_others_go_ahead() {
     let generators = json!([{"git": {"files": 1}}, rows(json!([{"name": "a"}, {"typo": "b"}, {"name": "c"}]))]);
     let generated = render(&set(json!({"generators": generators, "goTemplateOptions": ["missingkey=error"]}))).await;
