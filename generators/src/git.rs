@@ -32,6 +32,11 @@ impl Generator for GitGenerator {
 async fn directories(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Vec<Row>, Error> {
     let patterns = spec.directories.iter().map(|item| (item.path.as_str(), item.exclude));
     let filter = Filter::new("directories", patterns, Mode::Path)?;
+    for pattern in spec.directories.iter().map(|item| &item.path) {
+        let traps = [("**", "** matches one level only, like *"), ("{", "braces are plain text")];
+        let traps = traps.into_iter().filter(|(text, _)| pattern.contains(text));
+        traps.for_each(|(_, trap)| scope.warn(format!("directories: in {pattern}, {trap}")));
+    }
     let commit = scope.commit(&spec.repo_url, &spec.revision).await?;
     let mut paths = filter.select(commit.directories());
     if !scope.options.include_hidden_directories {
@@ -53,6 +58,9 @@ async fn files(spec: &GitGenerator, scope: &Scope<'_>) -> Result<Found, Error> {
     let commit = scope.commit(&spec.repo_url, &spec.revision).await?;
     let paths = filter.select(commit.files());
     scope.check_rows(paths.len())?;
+    if let Some(path) = paths.iter().find(|path| mode == Mode::Pathspec && filter.only_crosses_to(path)) {
+        scope.warn(format!("files: {path} matches because * also matches /; write ** if that is meant"));
+    }
     let contents = commit.read(&paths).await?;
 
     let (prefix, limit) = (spec.path_param_prefix.clone(), scope.options.max_rows);
@@ -90,6 +98,10 @@ fn parse(path: &str, content: &[u8], set: &Set, warnings: &mut Warnings) -> Resu
     // Nested numbers stay numbers, and the template reports those that it does print with an exponent.
     let matters = |note: &&yaml::Note| note.trap != yaml::Trap::Exponent || Shape::from(&set.dialect) == Shape::Flat;
     warnings.extend(document.notes.iter().filter(matters).map(|note| format!("{path}: {note}")));
+    let read = usize::from(!document.value.is_null());
+    if text.contains("\n---") && yaml::read(&text, &set.yaml_limits).is_ok_and(|all| all.len() > read) {
+        warnings.extend([format!("{path}: only the first document is read; for several rows, write a list")]);
+    }
     match document.value {
         Value::Null => Ok(vec![Map::new()]),
         Value::Object(object) => Ok(vec![object]),
@@ -136,7 +148,7 @@ impl<'a> Filter<'a> {
         for (index, (pattern, exclude)) in patterns.enumerate() {
             let tidy = if mode == Mode::Doublestar { below_root(pattern) } else { pattern.into() };
             let glob = Glob::new(&tidy, mode).map_err(|e| Error::invalid(e).at(format!("{field}[{index}].path")))?;
-            if exclude { filter.excludes.push(glob) } else { filter.includes.push((literal_prefix(pattern), glob)) }
+            if exclude { filter.excludes.push(glob) } else { filter.includes.push((pattern, glob)) }
         }
         Ok(filter)
     }
@@ -144,12 +156,20 @@ impl<'a> Filter<'a> {
     /// A matrix runs this once for each of its first rows, so only the range that a pattern can match is searched.
     fn select(&self, sorted: &[String]) -> Vec<String> {
         let mut selected = BTreeSet::new();
-        for (prefix, glob) in &self.includes {
-            let start = sorted.partition_point(|path| path.as_str() < *prefix);
+        for (pattern, glob) in &self.includes {
+            let prefix = literal_prefix(pattern);
+            let start = sorted.partition_point(|path| path.as_str() < prefix);
             let candidates = sorted[start..].iter().take_while(|path| path.starts_with(prefix));
             selected.extend(candidates.filter(|path| glob.matches(path)));
         }
         selected.into_iter().filter(|path| !self.excludes.iter().any(|glob| glob.matches(path))).cloned().collect()
+    }
+
+    /// Whether a path is deeper than every pattern that includes it, though their stars look like one level each.
+    fn only_crosses_to(&self, path: &str) -> bool {
+        let depth = |text: &str| text.matches('/').count();
+        let mut matching = self.includes.iter().filter(|(_, glob)| glob.matches(path));
+        matching.all(|(pattern, _)| pattern.contains('*') && !pattern.contains("**") && depth(pattern) < depth(path))
     }
 }
 

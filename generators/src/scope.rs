@@ -115,6 +115,10 @@ impl<'a> Scope<'a> {
         result
     }
 
+    pub(crate) fn warn(&self, warning: String) {
+        self.record.lock().warnings.extend([warning]);
+    }
+
     pub(crate) fn note_pull_requests(&self) {
         self.record.lock().reads.pull_requests = true;
     }

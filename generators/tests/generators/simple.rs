@@ -153,6 +153,26 @@ async fn a_file_is_read_up_to_its_first_document_and_an_empty_one_is_a_row() {
 }
 
 #[tokio::test]
+async fn a_pattern_or_a_document_that_does_not_do_what_it_seems_to_is_warned_of() {
+    let more = [("two.yaml", "a: 1\n---\na: 2"), ("one.yaml", "# one\n---\na: 1\n---\n# end\n")];
+    let world = World::new(GO).with_files(&[&FLEET[..], &more].concat());
+    for (field, pattern, expected) in [
+        ("directories", "apps/{db,web}", Some("directories: in apps/{db,web}, braces are plain text")),
+        ("directories", "apps/**", Some("directories: in apps/**, ** matches one level only")),
+        ("directories", "apps/*", None),
+        ("files", "apps/*/config.yaml", Some("files: apps/db/backup/config.yaml matches because *")),
+        ("files", "apps/**/config.yaml", None),
+        ("files", "apps/db", None),
+        ("files", "two.yaml", Some("two.yaml: only the first document is read")),
+        ("files", "one.yaml", None),
+    ] {
+        let warnings = world.pass(&git(field, &[pattern])).await.warnings;
+        let starts = warnings.iter().zip(expected).all(|(warning, start)| warning.starts_with(start));
+        assert!(starts && warnings.len() == expected.iter().len(), "{pattern}: {warnings:?}");
+    }
+}
+
+#[tokio::test]
 async fn yaml_traps_in_a_file_are_kept_and_warned_of() {
     let world = World::new(Simple).with_files(&[("f.yaml", "country: no\nbytes: 1000000")]);
     let pass = world.pass(&git("files", &["f.yaml"])).await;

@@ -67,8 +67,8 @@ impl<'a> Blueprint<'a> {
         let mut app = if row.params.is_empty() { self.source.clone() } else { self.render(&params, warnings)? };
         if let Some(text) = &self.patch {
             let rendered = text.render(&params).map_err(Error::PatchTemplate)?;
-            let unknown = patch::apply(&mut app, &rendered.value, &self.spec.set.yaml_limits).map_err(Error::Patch)?;
-            warnings.extend(findings(&rendered).chain(unknown).map(|warning| format!("spec.templatePatch: {warning}")));
+            let traps = patch::apply(&mut app, &rendered.value, &self.spec.set.yaml_limits).map_err(Error::Patch)?;
+            warnings.extend(findings(&rendered).chain(traps).map(|warning| format!("spec.templatePatch: {warning}")));
         }
         object::set(&mut app, &["apiVersion"], names::API_VERSION);
         object::set(&mut app, &["kind"], "Application");

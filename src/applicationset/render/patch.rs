@@ -24,7 +24,7 @@ impl Error {
     }
 }
 
-/// Patches everything but the project. Returns a warning for each unknown field that the patch sets.
+/// Patches everything but the project. Returns a warning for that, and for each unknown field that the patch sets.
 pub(super) fn apply(app: &mut Value, text: &str, limits: &yaml::Limits) -> Result<Vec<String>, Error> {
     let mut patch = match text.trim_start().starts_with('{') {
         true => serde_json::from_str(text).map_err(Error::Json)?,
@@ -34,8 +34,12 @@ pub(super) fn apply(app: &mut Value, text: &str, limits: &yaml::Limits) -> Resul
         return Ok(Vec::new());
     }
     Application::deserialize(&patch).map_err(Error::Type)?;
-    let unknown =
+    let mut warnings: Vec<_> =
         unknown_fields(&patch).iter().map(ToString::to_string).filter(|field| !field.contains(".$")).collect();
+
+    if patch["spec"].get("project").is_some_and(|project| *project != app["spec"]["project"]) {
+        warnings.push("spec.project cannot be patched; set it in the template".into());
+    }
 
     merge_finalizers(app, &mut patch);
     let project = object::remove(app, &["spec", "project"]);
@@ -44,7 +48,7 @@ pub(super) fn apply(app: &mut Value, text: &str, limits: &yaml::Limits) -> Resul
         Some(project) => object::set(app, &["spec", "project"], project),
         None => drop(object::remove(app, &["spec", "project"])),
     }
-    Ok(unknown)
+    Ok(warnings)
 }
 
 /// Maps are merged, `null` deletes, and all else replaces.

@@ -107,6 +107,12 @@ async fn a_patch_merges_maps_and_finalizers_replaces_other_lists_and_cannot_move
 }
 
 #[tokio::test]
+async fn a_patch_of_the_project_is_warned_of() {
+    let generated = render(&set(json!({"templatePatch": "spec: {project: admin}"}))).await;
+    assert_eq!(generated.warnings, ["spec.templatePatch: spec.project cannot be patched; set it in the template"]);
+}
+
+#[tokio::test]
 async fn a_row_that_its_generator_left_out_is_an_error_of_the_pass() {
     let second = json!({"list": {"elementsYaml": "{{.more}}"}});
     let firsts = rows(json!([{"name": "a", "more": "[{}]"}, {"name": "b", "more": "["}]));
