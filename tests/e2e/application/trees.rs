@@ -126,6 +126,7 @@ fn a_parents_prune_of_a_set_counts_the_sets_applications() {
     )]);
     t.apply(&node(&t, &repo, "root", "root", true));
     until_eq(|| t.apps(), ["a", "b", "c", "root"]);
+    all_are_seen(&t);
 
     repo.commit(&[("root/all.yaml", &yaml(&[kept, config_map("added", json!({}))]))]);
     t.reports("Application", "root", "DeletionsHeld", "a, b, c");
@@ -181,6 +182,11 @@ fn publish_idle(t: &Bed, repo: &Repo, path: &str, children: &[(&str, i32)]) {
     repo.commit(&[("leaf/all.yaml", ""), (&format!("{path}/all.yaml"), &yaml(&objects))]);
 }
 
+/// The guard counts the children that the controller's watch has delivered.
+fn all_are_seen(t: &Bed) {
+    until("each has a status", || t.apps().iter().all(|name| !t.app(name)["status"].is_null()));
+}
+
 #[test]
 fn one_approval_covers_a_prune_of_several_waves() {
     let t = Bed::start(&["--sync-wave-delay=0"]);
@@ -189,6 +195,7 @@ fn one_approval_covers_a_prune_of_several_waves() {
     let no_self_heal = json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}});
     t.apply(&merged(node(&t, &repo, "root", "root", true), no_self_heal));
     t.synced("root");
+    all_are_seen(&t);
     publish_idle(&t, &repo, "root", &[]);
     t.reports("Application", "root", "DeletionsHeld", "4 of 4");
     t.appset(&["approve", "root", "--yes"]).ok();
@@ -206,6 +213,7 @@ fn rolling_parent() -> (Bed, Repo) {
         rolling,
     ));
     t.synced("root");
+    all_are_seen(&t);
     (t, repo)
 }
 
@@ -231,6 +239,7 @@ fn a_prune_counts_what_a_child_would_take_along_and_not_what_outlives_its_set() 
     t.apply(&node(&t, &repo, "root", "root", true));
     t.synced("team");
     until_eq(|| t.apps().len(), 9);
+    all_are_seen(&t);
 
     repo.commit(&[("root/all.yaml", &yaml(&[plain("kept")]))]);
     let message = t.reports("Application", "root", "DeletionsHeld", "5 of 8");
