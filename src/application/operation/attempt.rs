@@ -11,6 +11,7 @@ use super::state::{self, Ending};
 use super::sync::{SOON, Sync};
 use super::tasks;
 use super::writer::{WriteError, Writer};
+use crate::application::children::is_child;
 use crate::application::compare::{self, Comparison, Resource};
 use crate::application::{Claims, Draft, RenderError, SaveError, Target};
 use crate::context::Context;
@@ -173,6 +174,12 @@ fn await_claims(around: Surroundings, comparison: &Comparison, request: &SyncOpe
     if prunes && !around.claims.are_known(&around.target.cluster.server, &around.target.name) {
         let message = "waiting to prune until the cluster's other Applications have been compared";
         return Err(Halt::waiting(message.to_owned(), Some(SOON)));
+    }
+    // The guard counts the children that the hub's stores know.
+    let is_child = |resource: &Resource| doomed(resource) && is_child(&resource.key.group, &resource.key.kind);
+    if prunes && !around.context.hub.is_current() && comparison.resources.iter().any(is_child) {
+        let message = "waiting to prune Applications until the controller's own watches work again";
+        return Err(Halt::waiting(message.to_owned(), Some(OUTAGE_PAUSE)));
     }
     Ok(())
 }

@@ -202,6 +202,26 @@ fn one_approval_covers_a_prune_of_several_waves() {
     until_eq(|| t.apps(), ["root"]);
 }
 
+#[test]
+fn no_child_is_pruned_while_one_of_the_controllers_own_watches_is_broken() {
+    let t = Bed::new();
+    let front = Front::of(&t);
+    front.stand_in_for_hub(&t);
+    t.restart(&[]);
+    let repo = Repo::with(&[("README.md", "")]);
+    publish_idle(&t, &repo, "root", &[("a", 0)]);
+    t.apply(&node(&t, &repo, "root", "root", true));
+    t.synced("root");
+    front.set(|request| request.uri().path().ends_with("/applicationsets").then_some(Fault::Refuse(500)));
+    until_eq(|| t.controller().get("/readyz").0, 503);
+
+    publish_idle(&t, &repo, "root", &[]);
+    until("the sync waits", || t.app("root")["status"]["operationState"]["message"].to_string().contains("watches"));
+    assert_eq!(t.apps(), ["a", "root"]);
+    front.set(|_| None);
+    until_eq(|| t.apps(), ["root"]);
+}
+
 /// The parent `root` of `a`, `b` and `c`, synced by the rollout of a set.
 fn rolling_parent() -> (Bed, Repo) {
     let t = Bed::start(&[]);
