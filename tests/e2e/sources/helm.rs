@@ -66,6 +66,18 @@ fn a_chart_sees_the_destination_unless_the_source_says_otherwise() {
 }
 
 #[test]
+fn two_applications_with_the_same_release_get_passwords_of_their_own() {
+    let (mut rig, repo) = (Rig::new(), Repo::with(&CHART));
+    let random = "apiVersion: v1\nkind: Secret\nmetadata: {name: login}\nstringData: {password: '{{ randAlpha 20 }}'}";
+    repo.commit(&[("chart/templates/all.yaml", random)]);
+    let app = source(&repo, "chart", json!({"helm": {"releaseName": "web"}}));
+    let first = rig.objects(&app);
+    assert_eq!(rig.objects(&app), first);
+    rig.instance = "bank_shop";
+    assert_ne!(rig.objects(&app), first);
+}
+
+#[test]
 fn a_release_is_rendered_again_only_when_what_it_reads_changes_or_on_demand() {
     let (mut rig, repo) = (Rig::new(), Repo::with(&CHART));
     repo.commit(&[("env/a.yaml", "a: one"), ("env/b.yaml", "")]);

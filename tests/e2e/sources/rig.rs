@@ -28,6 +28,7 @@ pub const CHART: [(&str, &str); 3] = [
 pub struct Rig {
     pub sources: Sources,
     pub runtime: Runtime,
+    pub instance: &'static str,
     pub project: &'static str,
     /// Whether the project's `sourceRepos` permit what a repository refers to.
     pub permits: bool,
@@ -59,6 +60,7 @@ impl Rig {
         Self {
             sources: Sources::new(options),
             runtime: Runtime::new().unwrap(),
+            instance: "team_shop",
             project: "default",
             permits: true,
             settings: Settings::default(),
@@ -94,7 +96,7 @@ impl Rig {
         let revisions = self.sources.resolve(&sources, &access, since).await.map_err(|error| error.to_string())?;
         let request = RenderRequest {
             name: "shop",
-            instance: "team_shop",
+            instance: self.instance,
             namespace: "retail",
             sources: &sources,
             revisions: &revisions,

@@ -26,6 +26,8 @@ pub(super) struct Plan {
     missing: Missing,
     folder: String,
     release: String,
+    /// Applications never share a render, since a chart may make up passwords and keys.
+    instance: String,
     arguments: Vec<Argument>,
     /// Set if values are read from a URL.
     occasion: Option<Digest>,
@@ -60,7 +62,15 @@ impl Plan {
             }
         }
         let release = if helm.release_name.is_empty() { job.request.name.into() } else { helm.release_name };
-        Ok(Self { files, missing, folder: job.folder.clone(), release, arguments, occasion })
+        Ok(Self {
+            files,
+            missing,
+            folder: job.folder.clone(),
+            release,
+            instance: job.request.instance.into(),
+            arguments,
+            occasion,
+        })
     }
 
     pub async fn run(&self, job: &Job<'_>) -> Result<Vec<Manifest>> {

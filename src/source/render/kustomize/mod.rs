@@ -35,6 +35,8 @@ pub(super) struct Plan {
     build_options: Vec<String>,
     /// For plugins.
     variables: Vec<(&'static str, String)>,
+    /// Set if it has charts, which may make up passwords and keys that no other Application is to get.
+    instance: Option<String>,
     /// Set if something is read from elsewhere.
     occasion: Option<Digest>,
 }
@@ -84,6 +86,7 @@ impl Plan {
             patches: overrides.patches.iter().filter_map(|patch| serde_json::to_string(patch).ok()).collect(),
             build_options,
             variables: if has_plugins { job.variables.0.clone() } else { Vec::new() },
+            instance: reach.has_charts.then(|| job.request.instance.into()),
             occasion: (reach.is_remote || reach.has_charts || has_plugins).then(|| job.occasion()),
             files: reach.files,
         })
