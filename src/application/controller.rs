@@ -20,6 +20,7 @@ use crate::guard::Limit;
 use crate::project::Project;
 use crate::queue::Queue;
 use crate::server::metrics;
+use crate::source::{Capabilities, Destination};
 use crate::{cluster, hub};
 
 /// How the Application controller polls, heals and syncs.
@@ -76,6 +77,8 @@ pub(super) struct Memo {
     pub project: Option<Arc<Project>>,
     /// The URL of each of its sources.
     pub repositories: Vec<String>,
+    /// What its charts were last told of the cluster.
+    pub capabilities: Option<Capabilities>,
     /// A pass has admitted or refused it before.
     pub met: bool,
     /// The project has changed since a sync was last considered.
@@ -339,7 +342,9 @@ impl Controller {
         let unsettled =
             revisions.is_err() || status.sync.status != SyncStatusCode::Synced || status.running_operation().is_some();
         let recovered = self.memos.lock().get(&name).is_some_and(|entry| entry.memo.failing_since.is_some());
-        if moved || unsettled || recovered || self.heartbeat_is_due(status.reconciled_at.as_deref()) {
+        let told = self.memos.lock().get(&name).and_then(|entry| entry.memo.capabilities.clone());
+        let outgrown = told.is_some() && target.capabilities().await.is_ok_and(|now| Some(now) != told);
+        if moved || unsettled || recovered || outgrown || self.heartbeat_is_due(status.reconciled_at.as_deref()) {
             self.passes.add(name);
         }
     }

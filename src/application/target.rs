@@ -1,6 +1,6 @@
 //! An Application together with its cluster and its project, once the project has admitted it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use appset_crds::{Application, ApplicationSource, ApplicationSpec, names};
@@ -33,6 +33,8 @@ pub struct Target {
     pub settings: Arc<Settings>,
     /// Whether renders bypass the cache, as a hard refresh asks.
     pub hard: bool,
+    /// What a chart was told of the cluster, if one has asked.
+    pub capabilities: OnceLock<Capabilities>,
 }
 
 /// Why an Application cannot be acted on at all.
@@ -92,7 +94,7 @@ impl Target {
         let cluster = context.clusters.resolve(&app.spec.destination)?;
         project.admit(&app, &cluster)?;
         let (name, instance) = (object.name.clone(), context.hub.instance(&object.name));
-        Ok(Self { name, instance, object, app, cluster, project, settings, hard: false })
+        Ok(Self { name, instance, object, app, cluster, project, settings, hard: false, capabilities: OnceLock::new() })
     }
 
     /// The credentials of the Application's project.
@@ -134,7 +136,7 @@ impl Target {
             namespace: &self.app.spec.destination.namespace,
             sources,
             revisions,
-            cluster: self.cluster.as_ref(),
+            cluster: self,
             settings: &self.settings,
             access: &access,
             generate_paths: self.app.metadata.annotation(names::MANIFEST_GENERATE_PATHS).unwrap_or_default(),
@@ -230,11 +232,13 @@ fn check_sources(spec: &ApplicationSpec) -> Result<(), String> {
 }
 
 #[async_trait]
-impl Destination for Cluster {
+impl Destination for Target {
     async fn capabilities(&self) -> Result<Capabilities, String> {
         let (version, api_versions) =
-            tokio::try_join!(self.version(), self.api_versions()).map_err(|e| e.to_string())?;
-        Ok(Capabilities { version: version.git_version.clone(), api_versions })
+            tokio::try_join!(self.cluster.version(), self.cluster.api_versions()).map_err(|e| e.to_string())?;
+        let capabilities = Capabilities { version: version.git_version.clone(), api_versions };
+        self.capabilities.get_or_init(|| capabilities.clone());
+        Ok(capabilities)
     }
 }
 

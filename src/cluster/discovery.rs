@@ -14,7 +14,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{SHA256, digest};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Error;
 use super::connection::Connection;
@@ -27,6 +27,8 @@ const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.');
 const REMEMBERED: Duration = Duration::from_secs(600);
 /// How soon the server is asked again about something that it lacked.
 const MISS_REMEMBERED: Duration = Duration::from_millis(250);
+/// A burst of new Applications shares one reading of the catalogue.
+const DOUBT_SHARED: Duration = Duration::from_secs(1);
 /// The server updates discovery and OpenAPI a moment after it accepts a CRD.
 const PUBLISHING: Duration = Duration::from_secs(2);
 /// How long the list of everything waits for one group.
@@ -66,6 +68,8 @@ pub(super) struct Discovery {
     kinds: Memo<Vec<Kind>>,
     schemas: Memo<Option<Arc<Schemas>>>,
     catalogue: Memo<Catalogue>,
+    /// What was read before this does not count for the catalogue.
+    doubted: Mutex<Option<Instant>>,
     /// Stands in for a group that stops answering, or charts would drop the objects that depend on it.
     last_catalogued: Mutex<HashMap<String, Arc<Vec<Kind>>>>,
 }
@@ -105,7 +109,15 @@ struct Resource {
 impl Discovery {
     pub fn new(connection: Arc<Connection>) -> Self {
         let (groups, kinds, schemas, catalogue) = (Memo::new(), Memo::new(), Memo::new(), Memo::new());
-        Self { connection, groups, kinds, schemas, catalogue, last_catalogued: Mutex::default() }
+        Self {
+            connection,
+            groups,
+            kinds,
+            schemas,
+            catalogue,
+            doubted: Mutex::default(),
+            last_catalogued: Mutex::default(),
+        }
     }
 
     pub async fn kind(self: &Arc<Self>, group: &str, version: &str, kind: &str) -> Result<Option<Kind>, Error> {
@@ -144,8 +156,22 @@ impl Discovery {
     }
 
     pub async fn catalogue(&self) -> Result<Arc<Catalogue>, Error> {
-        let lasts = |catalogue: &Catalogue| if catalogue.complete { REMEMBERED } else { REMEMBERED / 10 };
+        let lasts = |catalogue: &Catalogue| match catalogue.complete {
+            true => self.trusted_age(),
+            // Doubts do not shorten this, since each reading may wait for a group that is silent.
+            false => REMEMBERED / 10,
+        };
         self.catalogue.get("", lasts, self.read_catalogue()).await
+    }
+
+    /// Has the catalogue read again when it is next needed, unless it was read since then or just before.
+    pub fn doubt(&self, since: Instant) {
+        let mut doubted = self.doubted.lock();
+        *doubted = (*doubted).max(Some(since));
+    }
+
+    fn trusted_age(&self) -> Duration {
+        self.doubted.lock().map_or(REMEMBERED, |since| (since.elapsed() + DOUBT_SHARED).min(REMEMBERED))
     }
 
     /// Drops what is known about a group whose CRDs may have changed.
@@ -210,7 +236,7 @@ impl Discovery {
         }
         let mut answers = stream::iter(served)
             .map(|(group, version)| async move {
-                let answer = timeout(GROUP_DEADLINE, self.kinds_at(&group, &version, |_| REMEMBERED)).await;
+                let answer = timeout(GROUP_DEADLINE, self.kinds_at(&group, &version, |_| self.trusted_age())).await;
                 (
                     if group.is_empty() { version } else { format!("{group}/{version}") },
                     answer.ok().and_then(Result::ok),

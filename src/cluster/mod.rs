@@ -93,6 +93,11 @@ impl Cluster {
         Ok(self.discovery.catalogue().await?.api_versions.clone())
     }
 
+    /// Asks that [`Cluster::api_versions`] be about as fresh as `since`. It costs nothing until they are needed.
+    pub fn doubt_api_versions(&self, since: std::time::Instant) {
+        self.discovery.doubt(since.into());
+    }
+
     /// Where a kind is served, if it is. An empty `version` means the preferred one.
     pub async fn kind(&self, group: &str, version: &str, kind: &str) -> Result<Option<Kind>, Error> {
         self.discovery.kind(group, version, kind).await

@@ -88,7 +88,17 @@ fn target(context: &Context, app: &Application, draft: &Draft) -> Result<Target,
     }
     let cluster = context.clusters.resolve(&app.spec.destination)?;
     let (name, instance) = (object.name.clone(), context.hub.instance(&object.name));
-    Ok(Target { name, instance, object, app: app.clone(), cluster, project: project?, settings, hard: false })
+    Ok(Target {
+        name,
+        instance,
+        object,
+        app: app.clone(),
+        cluster,
+        project: project?,
+        settings,
+        hard: false,
+        capabilities: Default::default(),
+    })
 }
 
 /// Lets go of an Application whose resources are out of reach for good, or which never had any.

@@ -96,6 +96,7 @@ impl Pass<'_> {
         target.hard = target.app.metadata.annotation(names::REFRESH) == Some("hard");
         let desired = Box::pin(self.desired(&target)).await;
         target.hard = false;
+        self.memo.capabilities = target.capabilities.get().cloned();
         // Only now, and only if the repository answers: a silent one must not use up the cluster's slots.
         let _slot = match desired.rendered {
             Ok(_) => target.cluster.slot().await,

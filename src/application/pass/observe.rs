@@ -41,6 +41,9 @@ impl Pass<'_> {
         let asked = app.metadata.annotations.contains_key(names::REFRESH)
             || !status::describes(&app.status.sync, &app.spec)
             || (app.operation.is_some() && app.status.running_operation().is_none());
+        if asked {
+            target.cluster.doubt_api_versions(self.asked);
+        }
         let since = self.controller.polled_at();
         let since = if asked { since.max(self.asked) } else { since };
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::rig::*;
+use crate::compare::samples::widget_crd;
 use crate::harness::*;
 
 #[test]
@@ -41,4 +42,28 @@ fn the_helm_and_kustomize_examples_deploy() {
         json!({"greeting": "Bonjour", "audience": "production", "deployedBy": "helm-example"}),
     );
     until_eq(|| t.live("ConfigMap", "eu-settings")["data"].clone(), json!({"logLevel": "warn", "region": "eu"}));
+}
+
+#[test]
+fn a_chart_learns_of_a_new_api_on_a_refresh_or_at_the_poll_after_another_application_has_installed_it() {
+    // On a shared server, a group of another test may be unanswered and put off the next reading.
+    let t = Bed::on(Cluster::private());
+    t.restart(&[]);
+    let [by_hand, deployed] = ["by-hand.example.com", "deployed.example.com"];
+    let has = |group| format!("'{{{{ .Capabilities.APIVersions.Has \"{group}/v1/Widget\" }}}}'");
+    let data = format!("{{byHand: {}, deployed: {}}}", has(by_hand), has(deployed));
+    let template = format!("apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: seen}}\ndata: {data}");
+    let repo = Repo::with(&[CHART[0], ("chart/templates/all.yaml", &template)]);
+    t.apply(&t.application("shop", &repo, "chart"));
+    let seen = |key| t.live("ConfigMap", "seen")["data"][key].clone();
+    until_eq(|| seen("byHand"), "false");
+
+    t.hub.apply("", &widget_crd(by_hand));
+    until("a refresh shows it", || {
+        t.patch("Application", "shop", json!({"metadata": {"annotations": {"argocd.argoproj.io/refresh": "normal"}}}));
+        seen("byHand") == "true"
+    });
+    t.synced("shop");
+    let _repo = t.deploy("operator", &[widget_crd(deployed)]);
+    until_eq(|| seen("deployed"), "true");
 }
