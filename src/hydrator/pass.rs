@@ -122,9 +122,9 @@ impl Controller {
     async fn hydrate(&self, group: &[&Member], dry: &Revision, turn: &Turn) -> bool {
         let Some(first) = group.first() else { return true };
         let branch = self.branch(first, group);
-        let due = self.due(group, dry, &branch).await;
+        let (due, rest_in_order) = self.due(group, dry, &branch).await;
         if due.is_empty() {
-            return true;
+            return rest_in_order;
         }
         let new = due.iter().filter(|(_, need)| *need == Need::New);
         self.report(new.map(|(member, _)| (&member.record, Step::Started)).collect(), dry.as_str()).await;
@@ -143,7 +143,7 @@ impl Controller {
                 self.context.sources.expire(&branch.url);
                 due.iter().for_each(|member| self.remember(&member.target.name, &member.target.app.spec.destination));
                 let steps = due.iter().map(|member| (&member.record, Step::Hydrated { commit: commit.as_str() }));
-                self.report(steps.collect(), dry.as_str()).await
+                self.report(steps.collect(), dry.as_str()).await && rest_in_order
             }
             Err(error) => self.fail(&due, dry.as_str(), |_| error.to_string()).await,
         }
@@ -162,34 +162,52 @@ impl Controller {
         }
     }
 
-    /// Those that need rendering. The rest are left alone, since a chart may give new random values each time.
-    async fn due<'a>(&self, group: &[&'a Member], dry: &Revision, branch: &Branch<'_>) -> Vec<(&'a Member, Need)> {
-        let (mut due, mut unknown) = (Vec::new(), Vec::new());
+    /// Those that need rendering, and whether the rest are in order. The rest are left alone, since a chart may give
+    /// new random values each time.
+    async fn due<'a>(
+        &self,
+        group: &[&'a Member],
+        dry: &Revision,
+        branch: &Branch<'_>,
+    ) -> (Vec<(&'a Member, Need)>, bool) {
+        // An unproven one has the commit to report if the branch agrees, unless its status says so already.
+        let (mut due, mut unproven) = (Vec::new(), Vec::new());
         for &member in group {
             let Target { name, app, .. } = &member.target;
-            match (status::need(app, Some(dry.as_str())), self.hydrated_for(name)) {
-                (Need::Nothing, None) => unknown.push(member),
-                (Need::Nothing, Some(destination)) if destination == app.spec.destination => {}
-                (Need::Nothing, Some(_)) => due.push((member, Need::New)),
-                (need, _) => due.push((member, need)),
+            let moved = self.hydrated_for(name).map(|destination| destination != app.spec.destination);
+            match (status::need(app, Some(dry.as_str())), moved, status::standing_result(app, dry.as_str())) {
+                (Need::Nothing, None, _) => unproven.push((member, None)),
+                (Need::Nothing, Some(false), _) => {}
+                (Need::Nothing, Some(true), _) => due.push((member, Need::New)),
+                (_, None | Some(false), Some(commit)) => unproven.push((member, Some(commit))),
+                (need, ..) => due.push((member, need)),
             }
         }
-        // After a restart only the branch can tell whether the destination has changed meanwhile.
-        let paths: Vec<_> = unknown.iter().map(|member| format!("{}/{METADATA}", member.place.path)).collect();
-        let files = if paths.is_empty() { None } else { branch.read(&paths, self.since()).await.ok() };
-        let Some(files) = files else { return due };
-        for (member, path) in unknown.into_iter().zip(&paths) {
+        if unproven.is_empty() {
+            return (due, true);
+        }
+        // The folder may be gone, and after a restart only the branch can tell whether the destination has changed.
+        let paths: Vec<_> = unproven.iter().map(|(member, _)| format!("{}/{METADATA}", member.place.path)).collect();
+        let waiting: Vec<_> =
+            unproven.iter().filter(|(_, commit)| commit.is_some()).map(|(member, _)| *member).collect();
+        let files = match branch.read(&paths, if waiting.is_empty() { self.since() } else { Instant::now() }).await {
+            Ok(files) => files,
+            Err(error) => return (due, waiting.is_empty() || self.fail(&waiting, "", |_| error.to_string()).await),
+        };
+        let mut proven = Vec::new();
+        for ((member, commit), path) in unproven.into_iter().zip(&paths) {
             let destination = &member.target.app.spec.destination;
             let helm = member.record.hydrator.dry_source.helm.as_ref().filter(|helm| !helm.namespace.is_empty());
             let namespace = helm.map_or(&destination.namespace, |helm| &helm.namespace);
             match files.get(path).and_then(|file| serde_json::from_slice::<Metadata>(file).ok()) {
                 Some(recorded) if !recorded.is_for_another(namespace) => {
                     self.remember(&member.target.name, destination);
+                    proven.extend(commit.map(|commit| (&member.record, Step::Hydrated { commit })));
                 }
                 _ => due.push((member, Need::New)),
             }
         }
-        due
+        (due, self.report(proven, dry.as_str()).await)
     }
 
     async fn render(&self, member: &Member, dry: &Revision) -> Result<Folder, Error> {

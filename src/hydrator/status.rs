@@ -35,6 +35,15 @@ pub(super) fn need(app: &Application, dry_sha: Option<&str>) -> Need {
     }
 }
 
+/// The commit that already holds `dry_sha`, if only a plain request, or a failure before any render, has come since.
+pub(super) fn standing_result<'a>(app: &'a Application, dry_sha: &str) -> Option<&'a str> {
+    let status = &app.status.source_hydrator;
+    let (current, last) = (status.current_operation.as_ref()?, status.last_successful_operation.as_ref()?);
+    let untouched = current.phase == Hydrated || (current.phase == Failed && current.dry_sha.is_empty());
+    let same = last.dry_sha == dry_sha && app.spec.source_hydrator.as_ref() == Some(&last.source_hydrator);
+    (untouched && same && app.metadata.annotation(names::HYDRATE) != Some("hard")).then_some(&last.hydrated_sha)
+}
+
 /// A step of a hydration.
 pub(super) enum Step<'a> {
     Started,

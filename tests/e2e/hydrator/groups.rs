@@ -29,9 +29,9 @@ fn a_group_gets_one_commit_for_each_dry_commit_that_changes_a_manifest() {
     let touched = repo.git(&["diff", "--name-only", &tip, BRANCH]);
     assert_eq!(touched, "hydrator.metadata\nout/late/README.md\nout/late/hydrator.metadata\nout/late/manifest.yaml");
 
-    // Only a request undoes an edit of the branch.
+    // Only a hard request undoes an edit of the branch.
     repo.git(&["branch", "--force", BRANCH, &foreign_commit(&repo, &[("out/a/manifest.yaml", &settings("edited"))])]);
-    t.patch("Application", "a", json!({"metadata": {"annotations": {"argocd.argoproj.io/hydrate": "normal"}}}));
+    t.patch("Application", "a", json!({"metadata": {"annotations": {"argocd.argoproj.io/hydrate": "hard"}}}));
     until_eq(|| parsed(&file(&repo, "out/a/manifest.yaml")), parsed(&settings("two")));
     until("the request is taken off", || t.app("a")["metadata"]["annotations"]["argocd.argoproj.io/hydrate"].is_null());
 }

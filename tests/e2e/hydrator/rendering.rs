@@ -77,6 +77,32 @@ fn a_new_destination_is_hydrated_even_across_a_restart_which_by_itself_renders_n
 }
 
 #[test]
+fn neither_an_outage_nor_a_plain_request_commits_new_random_values_but_a_lost_branch_is_made_again() {
+    let (t, repo) = (Bed::start(ON), Repo::with(&CHART));
+    let random = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: random}\ndata: {token: '{{ randAlpha 9 }}'}";
+    let dry = repo.commit(&[("helm/templates/random.yaml", random)]);
+    t.apply(&hydrating(&t, "web", &repo, "helm"));
+    let commit = hydrated(&t, "web", &dry);
+    let request = || {
+        t.patch("Application", "web", json!({"metadata": {"annotations": {"argocd.argoproj.io/hydrate": "normal"}}}));
+        until("it is answered", || t.app("web")["metadata"]["annotations"]["argocd.argoproj.io/hydrate"].is_null());
+    };
+
+    // The restart empties the cache of renders.
+    repo.set(Service::Broken);
+    t.restart(ON);
+    fails(&t, "web", "503");
+    repo.set(Service::Open);
+    assert_eq!(hydrated(&t, "web", &dry), commit);
+    request();
+    assert_eq!(hydrated(&t, "web", &dry), commit);
+
+    repo.git(&["branch", "--delete", "--force", BRANCH]);
+    request();
+    assert_ne!(hydrated(&t, "web", &dry), commit);
+}
+
+#[test]
 fn the_example_deploys_to_dev_at_once_and_to_prod_on_promotion() {
     let (t, repo) = (Bed::start(ON), Repo::with(&[]));
     Run::new("cp")
