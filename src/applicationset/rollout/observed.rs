@@ -30,8 +30,16 @@ pub struct Observed {
     pub(super) activity: Activity,
     /// The latest operation, if a rollout started it.
     pub(super) attempt: Option<Attempt>,
-    /// Whether the latest operation is a dry run.
-    pub(super) rehearsed: bool,
+    /// The latest operation, if something else started it.
+    pub(super) by_hand: Option<ByHand>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum ByHand {
+    DryRun,
+    /// It failed at the present revisions.
+    Failed,
+    Other,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -76,19 +84,34 @@ impl Observed {
             })
         });
         let latest = operation.as_ref().or(state.map(|state| &state.operation));
+        let revisions = listed(&status.sync.revision, &status.sync.revisions);
+        let failed = state.filter(|state| activity == Activity::Idle && state.phase != OperationPhase::Succeeded);
+        let failed_at = failed.and_then(|state| state.sync_result.as_ref());
+        let by_hand =
+            latest.filter(|latest| latest.info.iter().all(|info| info.name != SPEC_INFO)).map(|latest| match failed_at
+                .map(|result| listed(&result.revision, &result.revisions))
+            {
+                _ if latest.sync.as_ref().is_some_and(|sync| sync.dry_run) => ByHand::DryRun,
+                Some(tried) if tried == revisions => ByHand::Failed,
+                _ => ByHand::Other,
+            });
         let typed_spec = serde_json::to_vec(&spec).unwrap_or_default();
         Self {
             tracks: spec.effective_sources().iter().map(Track::of).collect(),
-            revisions: listed(&status.sync.revision, &status.sync.revisions),
+            revisions,
             spec: HEXLOWER.encode(&digest(&SHA256, &typed_spec).as_ref()[..8]),
             refreshing: metadata.annotation(names::REFRESH).is_some(),
             sync: status.sync.status,
             health: status.health.status,
             labels: metadata.labels,
-            rehearsed: latest.and_then(|latest| latest.sync.as_ref()).is_some_and(|sync| sync.dry_run),
+            by_hand,
             activity,
             attempt,
         }
+    }
+
+    pub(super) fn was_never_synced(&self) -> bool {
+        self.attempt.is_none() && self.by_hand.is_none()
     }
 
     /// The rollout's latest operation, if it was for the present spec and revisions.

@@ -8,7 +8,7 @@ use appset_crds::{
 };
 use jiff::Timestamp;
 
-use super::observed::Activity;
+use super::observed::{Activity, ByHand};
 use super::{Observed, Strategy};
 use crate::applicationset::{Children, Plan, Rows, Rules};
 
@@ -27,8 +27,8 @@ pub enum State<'a> {
     Behind(&'static str),
     /// An error hides what the set would generate for it.
     Doubtful,
-    /// It has that spec, and must not be synced.
-    Paused(&'a Observed),
+    /// It has that spec, and must not be synced, for this reason.
+    Kept(&'a Observed, &'static str),
     /// It has that spec.
     Current(&'a Observed),
 }
@@ -36,7 +36,7 @@ pub enum State<'a> {
 impl<'a> Member<'a> {
     pub(super) fn observed(&self) -> Option<&'a Observed> {
         match self.state {
-            State::Paused(observed) | State::Current(observed) => Some(observed),
+            State::Kept(observed, _) | State::Current(observed) => Some(observed),
             State::Behind(_) | State::Doubtful => None,
         }
     }
@@ -52,21 +52,26 @@ pub fn members<'a>(
 ) -> Vec<Member<'a>> {
     let written: HashSet<_> = plan.writes.iter().map(|write| &write.wanted.name).collect();
     let refused: HashSet<_> = plan.refused.iter().map(|(name, _)| name).collect();
-    let state = |name: &String| match children.get(name) {
+    let unknown_rows = !rows.complete;
+    let state = |name: &String, step: Option<usize>| match children.get(name) {
         _ if refused.contains(name) => State::Doubtful,
         None => State::Behind("it is being created"),
         Some(child) if child.raw.deleting => State::Behind("it is being deleted"),
         Some(_) if written.contains(name) => State::Behind("it is being updated"),
         Some(_) if plan.withheld.contains(name) => State::Behind("it is paused"),
-        Some(child) if child.paused || rules.paused => State::Paused(child.observed()),
+        Some(child) if child.paused || rules.paused => State::Kept(child.observed(), "it is paused"),
+        // Such a row has no Application yet that could stand for it.
+        Some(child) if unknown_rows && step > Some(0) && child.observed().was_never_synced() => {
+            State::Kept(child.observed(), "a row that has an error may belong to an earlier step")
+        }
         Some(child) => State::Current(child.observed()),
     };
     let mut members: Vec<_> = rows
         .wanted
         .iter()
-        .map(|wanted| Member { name: &wanted.name, step: wanted.step, state: state(&wanted.name) })
+        .map(|wanted| Member { name: &wanted.name, step: wanted.step, state: state(&wanted.name, wanted.step) })
         .collect();
-    if !rows.complete {
+    if unknown_rows {
         // A row that failed may be any of these. The stable sort below keeps the rendered one of two namesakes.
         members.extend(children.values().filter(|child| child.belongs_to(rules)).map(|child| Member {
             name: child.name(),
@@ -112,8 +117,8 @@ impl<'a> Standing<'a> {
             State::Behind(reason) => (Verdict::Held, reason.into()),
             State::Doubtful => (Verdict::Unknown, "the set has an error".into()),
             State::Current(observed) => judge(observed, previous),
-            State::Paused(observed) => match judge(observed, previous) {
-                (Verdict::Ready, _) => (Verdict::Held, "it is paused".into()),
+            State::Kept(observed, reason) => match judge(observed, previous) {
+                (Verdict::Ready, _) => (Verdict::Held, reason.into()),
                 judged => judged,
             },
         };
@@ -127,9 +132,10 @@ impl<'a> Standing<'a> {
         match (self.verdict, self.observed, was_done) {
             (Verdict::Done, ..) | (Verdict::Unknown, _, Some(_)) => true,
             (_, Some(observed), Some(entry)) => {
-                let same_spec = observed.attempt.as_ref().is_some_and(|attempt| attempt.spec == observed.spec);
+                // An entry that Argo CD wrote names no spec.
+                let same_spec = entry.message.strip_prefix(DONE).is_none_or(|spec| spec == observed.spec);
                 entry.target_revisions == observed.revisions
-                    && observed.activity == Activity::Idle
+                    && (observed.activity == Activity::Idle || observed.by_hand.is_some())
                     && (observed.sync == SyncStatusCode::Synced || same_spec)
             }
             _ => false,
@@ -185,11 +191,16 @@ impl<'a> Standing<'a> {
 
     pub fn entry(&self, now: Timestamp) -> Entry {
         let status = self.code();
+        let message = match (status, self.observed.filter(|_| self.verdict != Verdict::Unknown), self.previous) {
+            (Code::Healthy, Some(observed), _) => format!("{DONE}{}", observed.spec),
+            (Code::Healthy, None, Some(previous)) => previous.message.clone(),
+            _ => self.reason.to_string(),
+        };
         Entry {
             application: self.name.to_owned(),
             // Argo CD's number for no step.
             step: self.step.map_or("-1".to_owned(), |step| (step + 1).to_string()),
-            message: if status == Code::Healthy { DONE.to_owned() } else { self.reason.to_string() },
+            message,
             target_revisions: self.revisions().to_vec(),
             last_transition_time: Some(format!("{:.0}", self.since(now))),
             status,
@@ -199,17 +210,26 @@ impl<'a> Standing<'a> {
 
 const REQUESTED: &str = "its sync is about to start";
 const FAILED: &str = "its sync failed";
-const DONE: &str = "it became Synced and Healthy";
+const BY_HAND: &str = "it is being synced by hand";
+/// The digest that follows tells a later drift or rollback, which stays, from a change of the spec.
+const DONE: &str = "it became Synced and Healthy with the spec ";
 
 fn judge(observed: &Observed, previous: Option<&Entry>) -> (Verdict, Cow<'static, str>) {
     let attempt = observed.current_attempt();
     // Only then does being OutOfSync mean that the sync did not help, and not that something has drifted since.
     let just_synced = previous.is_none_or(|entry| matches!(entry.status, Code::Pending | Code::Progressing));
-    let had_failed =
-        previous.is_some_and(|entry| entry.message == FAILED && entry.target_revisions == observed.revisions);
+    let unmoved = previous.filter(|entry| entry.target_revisions == observed.revisions);
+    let had_failed = unmoved.is_some_and(|entry| entry.message == FAILED);
+    // Whoever syncs by hand after the Application has had its turn, as in a rollback, has the last word.
+    let taken_over = observed.by_hand.is_some() && unmoved.is_some_and(|entry| entry.status == Code::Progressing);
+    let failed_by_hand = observed.by_hand == Some(ByHand::Failed);
     let (verdict, reason) = match (observed.activity, observed.sync) {
         // A dry run displaces the failed operation, and mends nothing.
-        _ if observed.rehearsed && had_failed => (Verdict::UnderWay, FAILED),
+        _ if observed.by_hand == Some(ByHand::DryRun) && had_failed => (Verdict::UnderWay, FAILED),
+        (Activity::Requested | Activity::Running | Activity::BackingOff, _) if observed.by_hand.is_some() => {
+            let had_its_turn = unmoved.is_some_and(|entry| entry.status != Code::Waiting);
+            (if had_its_turn { Verdict::UnderWay } else { Verdict::Held }, BY_HAND)
+        }
         (Activity::Requested, _) => (Verdict::Requested, REQUESTED),
         (Activity::Running, _) => (Verdict::UnderWay, "it is syncing"),
         (Activity::BackingOff, _) => (Verdict::UnderWay, "its sync failed and will be retried"),
@@ -217,9 +237,12 @@ fn judge(observed: &Observed, previous: Option<&Entry>) -> (Verdict, Cow<'static
         (_, SyncStatusCode::Unknown) => (Verdict::Unknown, "its sync status is Unknown"),
         _ if observed.revisions.len() != observed.tracks.len() => (Verdict::Unknown, "it reports no revision"),
         _ if attempt.is_some_and(|attempt| !attempt.succeeded) => (Verdict::UnderWay, FAILED),
+        (_, sync) if failed_by_hand && (taken_over || sync == SyncStatusCode::Synced) => (Verdict::UnderWay, FAILED),
         (_, SyncStatusCode::Synced) if observed.health == HealthStatusCode::Healthy => (Verdict::Done, DONE),
         (_, SyncStatusCode::Synced) => return (Verdict::UnderWay, format!("it is {}", observed.health).into()),
-        _ if attempt.is_some() && just_synced => (Verdict::UnderWay, "it is still OutOfSync after its sync"),
+        _ if attempt.is_some() && just_synced || taken_over => {
+            (Verdict::UnderWay, "it is still OutOfSync after its sync")
+        }
         _ => (Verdict::Ready, "it is OutOfSync"),
     };
     (verdict, reason.into())

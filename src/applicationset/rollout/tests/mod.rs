@@ -35,6 +35,15 @@ impl Simulation {
         self.report(name, revision, "Synced", "Healthy");
     }
 
+    /// Plays a sync by hand from its request to its end, with a pass at each stage.
+    fn sync_by_hand(&mut self, name: &str, revision: &str, phase: &str, sync: &str) {
+        self.edit(name, json!({"operation": {"sync": {"revision": revision}}, "status": {"operationState": null}}));
+        assert_eq!(self.started(), NOBODY);
+        self.end_operation(name, phase);
+        let status = json!({"sync": {"status": sync}, "operationState": {"syncResult": {"revision": revision}}});
+        self.edit(name, json!({"status": status}));
+    }
+
     fn started(&mut self) -> Vec<String> {
         self.pass().1.start
     }
@@ -134,7 +143,7 @@ fn a_sync_that_fails_or_does_not_help_stops_the_rollout_until_the_next_commit() 
 }
 
 #[test]
-fn a_dry_run_does_not_release_a_step_whose_sync_has_failed_and_a_sync_by_hand_does() {
+fn only_a_real_sync_that_succeeds_releases_a_step_whose_sync_has_failed() {
     let mut world = Simulation::rolling(json!(1), &["dev", "prod"]);
     world.pass();
     world.end_operation("dev", "Failed");
@@ -144,8 +153,57 @@ fn a_dry_run_does_not_release_a_step_whose_sync_has_failed_and_a_sync_by_hand_do
     world.pass();
     world.succeed("dev", "c1");
     assert!(world.waiting().contains("its sync failed"));
-    world.edit("dev", json!({"operation": {"sync": {}}}));
+    world.sync_by_hand("dev", "c1", "Failed", "Synced");
+    assert!(world.waiting().contains("its sync failed"));
+    world.sync_by_hand("dev", "c1", "Succeeded", "Synced");
+    assert_eq!(world.started(), ["prod"]);
+}
+
+#[test]
+fn a_rollback_stays_until_the_next_commit_in_a_rollout_and_after_it() {
+    for health in ["Degraded", "Healthy"] {
+        let mut world = Simulation::rolling(json!(null), &["dev"]);
+        world.pass();
+        world.end_operation("dev", "Succeeded");
+        world.report("dev", "c1", "Synced", health);
+        world.pass();
+        world.sync_by_hand("dev", "c0", "Succeeded", "OutOfSync");
+        for _ in 0..2 {
+            assert_eq!(world.started(), NOBODY);
+        }
+        world.report("dev", "c2", "OutOfSync", "Healthy");
+        assert_eq!(world.started(), ["dev"]);
+    }
+}
+
+#[test]
+fn a_partial_sync_by_hand_does_not_cost_an_application_its_turn() {
+    let mut world = Simulation::rolling(json!(null), &["dev", "prod"]);
+    world.pass();
+    world.sync_by_hand("prod", "c1", "Succeeded", "OutOfSync");
     world.succeed("dev", "c1");
+    assert_eq!(world.started(), ["prod"]);
+}
+
+#[test]
+fn a_template_change_is_rolled_out_even_if_the_status_that_told_of_it_was_lost() {
+    let mut world = Simulation::new(three_steps(json!(null)), &["dev"]);
+    world.report("dev", "c1", "Synced", "Healthy");
+    let saved = world.pass().1.entries;
+    world.generate(&["dev"], "v2");
+    world.pass();
+    world.entries = saved;
+    world.pass();
+    world.report("dev", "c1", "OutOfSync", "Healthy");
+    assert_eq!(world.started(), ["dev"]);
+}
+
+#[test]
+fn a_new_application_of_a_later_step_waits_while_a_row_fails() {
+    let mut world = Simulation::rolling(json!(null), &["prod"]);
+    world.complete = false;
+    assert!(world.waiting().ends_with("prod (a row that has an error may belong to an earlier step)"));
+    world.complete = true;
     assert_eq!(world.started(), ["prod"]);
 }
 
