@@ -1,11 +1,12 @@
 //! `ignoreApplicationDifferences`: fields whose live value outlasts an update.
 
 use appset_crds::ApplicationSetResourceIgnoreDifferences as Rule;
-use appset_sync::Schemas;
 use appset_sync::ignore::Ignore;
 use appset_sync::jq::PathExpression;
+use appset_sync::{Schemas, object};
 use serde_json::Value;
 
+use super::managed;
 use super::rules::Error;
 
 /// A set's checked rules.
@@ -26,14 +27,28 @@ impl Ignored {
     }
 
     /// `next` with the `live` value of each ignored field of the Application `name`.
-    pub fn restore(&self, name: &str, next: &Value, live: &Value) -> Result<Value, String> {
+    pub fn restore(&self, name: &str, mut next: Value, live: &Value) -> Result<Value, String> {
         let mut ignore = Ignore::default();
         for rule in self.0.iter().filter(|rule| rule.name.is_empty() || rule.name == name) {
             ignore.json_pointers.extend_from_slice(&rule.json_pointers);
             ignore.jq_path_expressions.extend_from_slice(&rule.jq_path_expressions);
         }
-        ignore
-            .respect(next, live, &Schemas::default())
-            .map_err(|error| format!("ignoreApplicationDifferences: {error}"))
+        // An expression may select by these.
+        let mut before = managed(live);
+        for field in ["name", "namespace"] {
+            for version in [&mut next, &mut before] {
+                object::set(version, &["metadata", field], live["metadata"][field].clone());
+            }
+        }
+        let mut restored = ignore
+            .respect(&next, &before, &Schemas::default())
+            .map_err(|error| format!("ignoreApplicationDifferences: {error}"))?;
+        // When the template changes to another form of source, the ignored part of the old one is no source at all.
+        for form in ["source", "sourceHydrator"] {
+            if next["spec"].get(form).is_none() && restored["spec"][form] != before["spec"][form] {
+                object::remove(&mut restored, &["spec", form]);
+            }
+        }
+        Ok(restored)
     }
 }

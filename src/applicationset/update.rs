@@ -44,7 +44,7 @@ pub(super) fn updated(live: &Value, wanted: &Wanted, rules: &Rules, settled: boo
     }
     keep_hook_finalizers(&mut next, live);
     let before = managed(live);
-    let mut next = tended(rules.ignored.restore(&wanted.name, &next, &before)?, live, rules);
+    let mut next = tended(rules.ignored.restore(&wanted.name, next, live)?, live, rules);
     let spec_changes = !settled && normalized(&next["spec"]) != normalized(&live["spec"]);
     if spec_changes && rules.strategy.is_some() && object::annotation(&next, names::REFRESH).is_none() {
         // Until the application controller takes this off, the status describes the old spec.

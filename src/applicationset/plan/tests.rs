@@ -37,6 +37,22 @@ fn an_ignored_field_in_a_list_entry_survives_a_change_beside_it() {
 }
 
 #[test]
+fn an_ignore_rule_may_select_by_name_and_keeps_no_stub_of_a_source_that_is_gone() {
+    let expression = r#"select(.metadata.name | startswith("dev-")) | .spec.source.targetRevision"#;
+    let names = ["dev-1", "prod"];
+    let mut world =
+        Simulation::new(json!({"ignoreApplicationDifferences": [{"jqPathExpressions": [expression]}]}), &names);
+    names.iter().for_each(|name| world.edit(name, json!({"spec": {"source": {"targetRevision": "hotfix"}}})));
+    world.pass();
+    assert_eq!(names.map(|name| &world.apps[name]["spec"]["source"]["targetRevision"]), ["hotfix", "main"]);
+
+    let source = world.rows[0]["spec"]["source"].clone();
+    json_patch::merge(&mut world.rows[0]["spec"], &json!({"source": null, "sources": [source]}));
+    world.pass();
+    assert_eq!(world.apps["dev-1"]["spec"], world.rows[0]["spec"]);
+}
+
+#[test]
 fn each_policy_forbids_what_its_name_leaves_out() {
     for (policy, names, path) in [
         ("sync", &["b", "c"][..], "v2"),
