@@ -12,7 +12,7 @@ use super::Args;
 use super::family::{Family, Member, Prune};
 use super::removal::{Removal, key_in};
 use super::report::{Action, Change, Held, Report};
-use super::set::{Set, cascades, shown};
+use super::set::{Set, cascades, shown, takes_applications_along};
 use crate::api::{ObjectName, RawObject};
 use crate::applicationset::Options;
 use crate::applicationset::render::{Generated, Renderer};
@@ -137,12 +137,15 @@ fn compare_set(
             existing.push(Arc::new(RawObject::parse(&created.to_string())?));
         }
     }
-    let set = match (before, after) {
-        (_, Some((object, generated))) => Set::new(object, &uid, generated.clone(), options)?,
-        (Some((object, _)), None) => Set::deleted(object, &uid, options)?,
-        (None, None) => return Ok(()),
-    };
-    set.record(&set.plan(existing.into_iter(), |_| Ok(()))?, report);
+    if let Some((object, generated)) = after {
+        let set = Set::new(object, &uid, generated.clone(), options)?;
+        set.record(&set.plan(existing.into_iter(), |_| Ok(()))?, report);
+    } else if before.is_some_and(|(object, _)| takes_applications_along(object, options)) {
+        // Kubernetes deletes these, so neither the guard nor a pause has a say.
+        for application in existing {
+            report.add(ObjectName::new(&name.namespace, &application.name.name), Change::bare(Action::Delete));
+        }
+    }
     Ok(())
 }
 

@@ -12,7 +12,7 @@ use appset_sync::tracking::{INSTALLATION_ID, TRACKING_ID};
 use serde_json::Value;
 
 use super::Args;
-use super::report::{Change, Report};
+use super::report::{Action, Change, Report};
 use super::set::{Set, shown};
 use crate::api::{ObjectName, RawObject};
 use crate::applicationset::Wanted;
@@ -61,20 +61,19 @@ pub async fn compare(args: &Args, report: &mut Report, findings: &mut Findings) 
 
     let mut seen = BTreeSet::new();
     for _ in 0..MAX_LEVELS {
-        let mut applications = Vec::new();
+        let (mut applications, mut sets) = (Vec::new(), Vec::new());
         for object in std::mem::take(&mut level) {
             let (kind, name) = (object::text(&object["kind"]).to_owned(), name_of(&object));
             if !seen.insert((kind.clone(), name.clone())) {
                 continue;
             }
-            let found = match kind.as_str() {
-                "ApplicationSet" => preview.set(&object, report, findings).await,
-                _ => preview.application(object, report).map(|application| vec![application]),
+            let outcome = match kind.as_str() {
+                "ApplicationSet" => preview.set(&object, findings).await.map(|set| sets.push(set)),
+                _ => preview.application(object, report).map(|application| applications.push(application)),
             };
-            applications.extend(
-                found.inspect_err(|error| findings.errors.push(format!("{kind} {name}: {error}"))).unwrap_or_default(),
-            );
+            findings.errors.extend(outcome.err().map(|error| format!("{kind} {name}: {error}")));
         }
+        applications.extend(preview.plan_all(sets, report, findings));
         if args.depth() == Depth::Applications {
             return Ok(());
         }
@@ -88,13 +87,7 @@ pub async fn compare(args: &Args, report: &mut Report, findings: &mut Findings) 
 }
 
 impl Preview<'_> {
-    /// Reports what the set would do, and gives its Applications as they would be afterwards.
-    async fn set(
-        &self,
-        object: &Value,
-        report: &mut Report,
-        findings: &mut Findings,
-    ) -> Result<Vec<Arc<RawObject>>, Failure> {
+    async fn set(&self, object: &Value, findings: &mut Findings) -> Result<Set, Failure> {
         let (hub, name) = (&self.context.hub, name_of(object));
         let live = Live::new(self.context, object, self.since);
         let inputs =
@@ -110,14 +103,40 @@ impl Preview<'_> {
         if let Some(stored) = &stored {
             set.status = stored.decode::<appset_crds::ApplicationSet>()?.status;
         }
-        let namesakes = set.rows.wanted.iter().filter_map(|wanted| hub.applications.get(&set.sibling(&wanted.name)));
+        Ok(set)
+    }
+
+    /// A set that is refused gets another turn after the others, one of which may give up a name that it wants.
+    fn plan_all(&self, mut sets: Vec<Set>, report: &mut Report, findings: &mut Findings) -> Vec<Arc<RawObject>> {
+        let mut applications = Vec::new();
+        loop {
+            let (waiting, mut errors) = (sets.len(), Vec::new());
+            sets.retain(|set| {
+                let outcome = self.plan(set, report).map(|planned| applications.extend(planned));
+                outcome.map_err(|error| errors.push(format!("ApplicationSet {}: {error}", set.name))).is_err()
+            });
+            if sets.len() == waiting {
+                findings.errors.extend(errors);
+                return applications;
+            }
+        }
+    }
+
+    /// Reports what the set would do, and gives its Applications as they would be afterwards.
+    fn plan(&self, set: &Set, report: &mut Report) -> Result<Vec<Arc<RawObject>>, Failure> {
+        let (hub, uid) = (&self.context.hub, &set.uid);
+        let is_deleted = |name: &ObjectName| report.action(name).is_some_and(Action::deletes);
+        let names = set.rows.wanted.iter().map(|wanted| set.sibling(&wanted.name)).filter(|name| !is_deleted(name));
+        let namesakes = names.filter_map(|name| hub.applications.get(&name));
         let mut applications: BTreeMap<_, _> = namesakes.map(|raw| (raw.name.clone(), raw)).collect();
         let existing = hub.applications.owned_by(uid).into_iter().chain(applications.values().cloned());
         let plan = set.plan(existing, |wanted| self.check(wanted))?;
         set.record(&plan, report);
         for write in plan.writes {
             let name = set.sibling(&write.wanted.name);
-            applications.insert(name.clone(), self.as_stored(&name, write.after())?);
+            if !report.action(&name).is_some_and(Action::deletes) {
+                applications.insert(name.clone(), self.as_stored(&name, write.after())?);
+            }
         }
         Ok(applications.into_values().collect())
     }

@@ -17,7 +17,9 @@ use crate::cli::render::expand::name_of;
 
 /// A set as it would be after applying the files.
 pub struct Set {
-    name: ObjectName,
+    pub name: ObjectName,
+    /// What its Applications know it by.
+    pub uid: String,
     rules: Rules,
     pub rows: Rows,
     /// That of the set in the cluster.
@@ -25,19 +27,17 @@ pub struct Set {
 }
 
 impl Set {
-    /// `uid` is what its Applications know it by.
     pub fn new(object: &Value, uid: &str, mut generated: Generated, options: &Options) -> Result<Self, Failure> {
         let mut set = appset_crds::ApplicationSet::deserialize(object)?;
         set.metadata.uid = uid.into();
         let rules = Rules::new(&set, options)?;
-        Ok(Self { name: name_of(object), rows: Rows::take(&mut generated, &rules), rules, status: Default::default() })
-    }
-
-    /// A set that is itself deleted. Its policy can still spare its Applications, but the guard does not.
-    pub fn deleted(object: &Value, uid: &str, options: &Options) -> Result<Self, Failure> {
-        let mut set = Self::new(object, uid, Generated::default(), options)?;
-        set.rows.guarded = false;
-        Ok(set)
+        Ok(Self {
+            name: name_of(object),
+            uid: uid.into(),
+            rows: Rows::take(&mut generated, &rules),
+            rules,
+            status: Default::default(),
+        })
     }
 
     /// The name of one of its Applications.

@@ -52,7 +52,9 @@ fn the_digest_that_diff_shows_is_the_one_that_the_controller_asks_for() {
     t.reports("ApplicationSet", "shop", "DeletionsHeld", report["holds"][0]["digest"].as_str().unwrap());
 
     let rival = merged(set(&["a"]), json!({"metadata": {"name": "rival"}}));
-    assert!(diff(&[rival]).exits(2).stderr.contains("already owned"));
+    assert!(diff(std::slice::from_ref(&rival)).exits(2).stderr.contains("already owned"));
+    let moved = changes(diff(&[rival, set(&["b", "c", "d"])]));
+    assert_eq!(outline(&moved)[0], "delete a");
 
     // A cluster that is registered by the same files counts as there.
     let on_east = merged(template.clone(), json!({"spec": {"destination": {"server": null, "name": "east"}}}));

@@ -70,6 +70,8 @@ fn the_guard_policies_and_pauses_decide_as_in_the_controller() {
         pair.file("set.yaml", std::slice::from_ref(&all), &head);
         assert_eq!(outline(&changes(pair.run("diff set.yaml --base ../base"))), expected);
     }
+    pair.file("set.yaml", &[annotated(all, json!({"appset.rs/paused": "true"}))], &[]);
+    assert_eq!(outline(&changes(pair.run("diff set.yaml --base ../base"))), ["delete a,b,c,d"]);
 }
 
 #[test]
