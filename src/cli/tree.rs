@@ -143,7 +143,8 @@ fn application(app: &Application, known: &BTreeSet<Id>, with_resources: bool) ->
     words.extend(errors.map(|condition| problem(&format!("{}: {}", condition.r#type, condition.message))));
 
     // An Application deployed to another cluster is not the one of that name here.
-    let is_local = ["", names::LOCAL_SERVER].contains(&app.spec.destination.server.as_str());
+    let destination = &app.spec.destination;
+    let is_local = destination.server == names::LOCAL_SERVER || destination.name == names::LOCAL_CLUSTER;
     let child = |resource: &ResourceStatus| {
         let kind = match (resource.group.as_str(), resource.kind.as_str()) {
             (names::GROUP, "Application") => Kind::Application,

@@ -124,6 +124,8 @@ Application ns/root  Synced  Healthy
     assert_eq!(tree(&["root"]), expected);
     assert_eq!(tree(&["--no-resources"]).lines().count(), 4);
     t.appset(&["tree", "nothing"]).exits(1);
+    t.patch("Application", "root", json!({"spec": {"destination": {"server": null, "name": "elsewhere"}}}));
+    assert!(!tree(&["root"]).contains("ns/leaf"), "the set in another cluster is a namesake");
 
     assert_eq!(app(&t, "list -o name").ok(), format!("{0}/leaf\n{0}/root\n", t.id));
     assert_eq!(app(&t, "list -p root").ok().lines().count(), 2);
