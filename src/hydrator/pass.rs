@@ -27,6 +27,7 @@ struct Record {
     status: Mutex<SourceHydratorStatus>,
     /// Whether the hydrate annotation is still to be taken off. One that comes later is for the next pass.
     requested: Mutex<bool>,
+    hard: bool,
 }
 
 /// An Application that may be hydrated.
@@ -64,7 +65,8 @@ impl Controller {
             let request = app.metadata.annotation(names::HYDRATE);
             let (hard, requested) = (request == Some("hard"), request.is_some().into());
             let hydrator = app.spec.source_hydrator.clone().unwrap_or_default();
-            let record = Record { object, hydrator, status: app.status.source_hydrator.clone().into(), requested };
+            let record =
+                Record { object, hydrator, status: app.status.source_hydrator.clone().into(), requested, hard };
             let target = Target::new(&self.context, record.object.clone(), app).map_err(Error::from);
             match target.and_then(|target| Ok((Place::of(&record.hydrator)?, target))) {
                 Ok((place, target)) => admitted.push(Member { record, target: Target { hard, ..target }, place }),
@@ -245,9 +247,11 @@ impl Controller {
 
     async fn save(&self, record: &Record, step: Step<'_>, dry_sha: &str) -> bool {
         let (hub, failed) = (&self.context.hub, matches!(step, Step::Failed { .. }));
-        let status = status::next(&record.status.lock(), &record.hydrator, dry_sha, step, api::now());
+        let before = record.status.lock().clone();
+        let dry_sha = if dry_sha.is_empty() { status::owed(&before, record.hard) } else { dry_sha };
+        let status = status::next(&before, &record.hydrator, dry_sha, step, api::now());
         let requested = *record.requested.lock();
-        if status == *record.status.lock() && !requested {
+        if status == before && !requested {
             return true;
         }
         if let Err(error) = status::save(&hub.applications, &record.object, &status, requested).await {

@@ -44,6 +44,15 @@ pub(super) fn standing_result<'a>(app: &'a Application, dry_sha: &str) -> Option
     (untouched && same && app.metadata.annotation(names::HYDRATE) != Some("hard")).then_some(&last.hydrated_sha)
 }
 
+/// The dry commit that a failure before any render names. Only one that names none leaves a [`standing_result`].
+pub(super) fn owed(status: &SourceHydratorStatus, hard: bool) -> &str {
+    match (&status.current_operation, &status.last_successful_operation) {
+        (_, Some(last)) if hard => &last.dry_sha,
+        (Some(current), _) if current.phase != Hydrated => &current.dry_sha,
+        _ => "",
+    }
+}
+
 /// A step of a hydration.
 pub(super) enum Step<'a> {
     Started,

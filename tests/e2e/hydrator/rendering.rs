@@ -99,7 +99,17 @@ fn neither_an_outage_nor_a_plain_request_commits_new_random_values_but_a_lost_br
 
     repo.git(&["branch", "--delete", "--force", BRANCH]);
     request();
-    assert_ne!(hydrated(&t, "web", &dry), commit);
+    let second = hydrated(&t, "web", &dry);
+    assert_ne!(second, commit);
+
+    // A hard request outlasts the outage that it meets.
+    repo.git(&["branch", "--force", BRANCH, &foreign_commit(&repo, &[("out/web/manifest.yaml", "# edited")])]);
+    repo.set(Service::Broken);
+    t.patch("Application", "web", json!({"metadata": {"annotations": {"argocd.argoproj.io/hydrate": "hard"}}}));
+    fails(&t, "web", "503");
+    t.restart(ON);
+    repo.set(Service::Open);
+    assert_ne!(hydrated(&t, "web", &dry), second);
 }
 
 #[test]
