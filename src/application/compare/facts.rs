@@ -54,7 +54,8 @@ pub(super) async fn of(comparer: &Comparer, target: &Target, live: &Live) -> Arc
     let has_status =
         object::remove(&mut value, &["status"]).is_some_and(|s| s.as_object().is_some_and(|s| !s.is_empty()));
     let custom = (is_custom(&key.group) || ADD_ON_GROUPS.contains(&&*key.group)) && !key.is_application();
-    for field in ["resourceVersion", "generation", "managedFields"] {
+    // What is left of `managedFields` stays, since the diff of a server-side apply depends on it.
+    for field in ["resourceVersion", "generation"] {
         object::remove(&mut value, &["metadata", field]);
     }
     let facts = Arc::new(Facts {

@@ -122,6 +122,32 @@ fn server_side_diff_excuses_what_the_server_would_not_store() {
 }
 
 #[test]
+fn a_default_inside_a_list_of_a_custom_resource_is_no_drift_when_the_server_diffs() {
+    let t = Bed::start(&[]);
+    let group = format!("{}.example.com", t.id);
+    let part = json!({"type": "object", "properties": {"name": {"type": "string"}, "weight": {"type": "integer", "default": 1}}});
+    let mut crd = samples::widget_crd(&group);
+    crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] =
+        json!({"parts": {"type": "array", "items": part}});
+    let widget = object(&format!("{group}/v1"), "Widget", "one", json!({"parts": [{"name": "a"}]}));
+    let options = json!({"argocd.argoproj.io/compare-options": "ServerSideDiff=true,IncludeMutationWebhook=true"});
+    let _repo = deploy(&t, &[crd, widget], annotated(no_self_heal(), options));
+    t.synced("web");
+}
+
+#[test]
+fn a_field_that_leaves_git_and_stays_with_its_other_manager_is_no_drift() {
+    let t = Bed::start(&[]);
+    let version = |data| [config_map("one", data)];
+    let options = json!({"spec": {"syncPolicy": {"syncOptions": ["CreateNamespace=true", "ServerSideApply=true"]}}});
+    let repo = deploy(&t, &version(json!({"a": "1", "shared": "1"})), merged(no_self_heal(), options));
+    t.synced("web");
+    t.hub.apply(&t.target, &config_map("one", json!({"shared": "1"})));
+    t.synced_at("web", &repo.commit(&[("app/all.yaml", &yaml(&version(json!({"a": "1"}))))]));
+    assert_eq!(t.live("ConfigMap", "one")["data"], json!({"a": "1", "shared": "1"}));
+}
+
+#[test]
 fn a_no_break_space_that_misplaces_a_field_is_reported_by_the_controller_and_by_render() {
     let t = Bed::start(&[]);
     let text = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: one\ndata:\n  colour: red\n";

@@ -43,6 +43,8 @@ pub struct Diff {
     pub predicted: Value,
     /// Whether the two differ in a way that matters.
     pub verdict: Verdict,
+    /// `live` with the foreign fields in its lists, which the server's answers have too.
+    whole: Option<Value>,
 }
 
 impl Diff {
@@ -62,6 +64,7 @@ impl Diff {
         for version in [&mut original, &mut wanted, &mut live] {
             normalise(version, desired, rules, &selection)?;
         }
+        let whole = (style == Style::Json).then(|| live.clone());
         if style == Style::Json {
             drop_foreign_fields_in_lists(&mut live, &original, &wanted, false);
         }
@@ -70,7 +73,7 @@ impl Diff {
             None => Verdict::Same,
             Some(_) => judge::judge(&predicted, &live, schema, built_in),
         };
-        Ok(Self { live, predicted, verdict })
+        Ok(Self { live, predicted, verdict, whole })
     }
 
     /// Decides by `answer`, the server's reply to a dry run of the apply. Only the places that the
@@ -83,7 +86,9 @@ impl Diff {
         everywhere: bool,
     ) -> Result<(), JqError> {
         normalise(&mut answer, desired, rules, &rules.ignore.compile()?)?;
-        if everywhere {
+        if let Some(whole) = self.whole.take().filter(|whole| everywhere || *whole == answer) {
+            (self.live, self.predicted) = (whole, answer);
+        } else if everywhere {
             self.predicted = answer;
         } else {
             adopt(&mut self.predicted, &self.live, &answer);
