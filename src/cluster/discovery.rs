@@ -159,7 +159,7 @@ impl Discovery {
         let lasts = |catalogue: &Catalogue| match catalogue.complete {
             true => self.trusted_age(),
             // Doubts do not shorten this, since each reading may wait for a group that is silent.
-            false => REMEMBERED / 10,
+            false => REMEMBERED / 20,
         };
         self.catalogue.get("", lasts, self.read_catalogue()).await
     }
@@ -184,9 +184,13 @@ impl Discovery {
             this.catalogue.forget(|_| true);
         };
         forget();
+        let this = self.clone();
         tokio::spawn(async move {
             sleep(PUBLISHING).await;
             forget();
+            // A busy server takes longer, and no miss would have the catalogue read again.
+            sleep(PUBLISHING * 8).await;
+            this.catalogue.forget(|_| true);
         });
     }
 

@@ -38,10 +38,12 @@ impl Pass<'_> {
         let (context, app) = (&*self.controller.context, &target.app);
         let sources = app.spec.effective_sources();
         // Whoever has just changed a source or asked for a sync expects what the repository holds now.
-        let asked = app.metadata.annotations.contains_key(names::REFRESH)
-            || !status::describes(&app.status.sync, &app.spec)
-            || (app.operation.is_some() && app.status.running_operation().is_none());
-        if asked {
+        let changed =
+            app.metadata.annotations.contains_key(names::REFRESH) || !status::describes(&app.status.sync, &app.spec);
+        let request = app.operation.as_ref().filter(|_| app.status.running_operation().is_none());
+        let asked = changed || request.is_some();
+        // An automatic request may wait for days, with a pass at every poll.
+        if changed || request.is_some_and(|request| !request.initiated_by.automated) {
             target.cluster.doubt_api_versions(self.asked);
         }
         let since = self.controller.polled_at();
