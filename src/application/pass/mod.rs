@@ -88,7 +88,8 @@ impl Pass<'_> {
 
     async fn reconcile(&mut self, mut target: Target) -> Result<(), SaveError> {
         let former = self.memo.project.replace(target.project.clone());
-        self.project_changed = former.is_none_or(|former| !Arc::ptr_eq(&former, &target.project)) && self.memo.met;
+        self.project_changed =
+            former.as_ref().is_none_or(|former| !Arc::ptr_eq(former, &target.project)) && self.memo.met;
         self.memo.new_rules |= self.project_changed;
         if !std::mem::replace(&mut self.memo.met, true) {
             self.recall_claims(&target);
@@ -102,7 +103,12 @@ impl Pass<'_> {
             Ok(_) => target.cluster.slot().await,
             Err(_) => None,
         };
-        Box::pin(self.act(&target, &desired)).await
+        let outcome = Box::pin(self.act(&target, &desired)).await;
+        if outcome.is_err() && self.project_changed {
+            // What the change set off was not saved, so the next pass has to see it too.
+            self.memo.project = former;
+        }
+        outcome
     }
 
     async fn act(&mut self, target: &Target, desired: &observe::Desired) -> Result<(), SaveError> {

@@ -138,8 +138,10 @@ fn the_example_lets_a_tenant_deploy_and_nothing_more() {
 
     assert!(as_developer(apply(platform)).exits(1).stderr.contains("Forbidden"));
     repo.commit(&[("app/role.yaml", &yaml(&[object("rbac.authorization.k8s.io/v1", "Role", "more", json!({}))]))]);
+    let rule = "(rule: namespaceResourceWhitelist)";
     until("the Role is refused", || {
-        as_developer(t.appset(&["app", "get", "web"])).ok().contains("(rule: namespaceResourceWhitelist)")
+        t.hub.get("Application", &home, "web")["status"]["operationState"]["message"].to_string().contains(rule)
     });
+    assert!(as_developer(t.appset(&["app", "get", "web"])).ok().contains(rule));
     assert!(t.hub.get("Role", &home, "more").is_null());
 }
