@@ -133,13 +133,23 @@ pub(super) fn decide(spec: &ApplicationSpec, status: &ApplicationStatus, facts: 
         ));
     }
     let retry = spec.sync_policy.as_ref().and_then(|policy| policy.retry.clone());
-    let held = || Info { name: PRUNE_HELD.into(), value: "until the deletions are approved".into() };
     Decision::Sync(Box::new(Operation {
         sync: Some(sync),
         initiated_by: OperationInitiator { automated: true, ..Default::default() },
         retry: retry.unwrap_or(RetryStrategy { limit: DEFAULT_RETRIES, ..Default::default() }),
-        info: facts.prune_held.then(held).into_iter().collect(),
+        info: facts.prune_held.then(prune_held).into_iter().collect(),
     }))
+}
+
+fn prune_held() -> Info {
+    Info { name: PRUNE_HELD.into(), value: "until the deletions are approved".into() }
+}
+
+/// Marks an operation that has met a hold on its way, so that an approval starts another.
+pub(super) fn mark_prune_held(info: &mut Vec<Info>) {
+    if !info.contains(&prune_held()) {
+        info.push(prune_held());
+    }
 }
 
 fn is_dry_run(state: &OperationState) -> bool {

@@ -10,12 +10,15 @@ use serde_json::Value;
 
 use super::is_kept;
 use crate::api::{self, ObjectName, RawObject};
+use crate::cluster::Live;
 use crate::guard::{self, Guard, Hold, InvalidLimit, Limit, Tally};
 use crate::hub::Hub;
 use crate::settings::Settings;
 
 /// How long after a sync an Application that it made may still be on its way through the watch.
 const WATCH_LAG: Duration = Duration::from_secs(10);
+/// How long a watch that has gone silent may pass for working.
+const WATCH_SILENCE: Duration = Duration::from_secs(120);
 
 /// The Application whose mark an Application or a set carries.
 pub(super) fn parent(hub: &Hub, settings: &Settings, child: &RawObject) -> Option<Arc<RawObject>> {
@@ -39,6 +42,18 @@ pub(super) fn is_making_one(hub: &Hub, parent: &RawObject) -> bool {
             && hub.application_namespaces.contains(&entry.namespace)
             && hub.applications.get(&ObjectName::new(&entry.namespace, &entry.name)).is_none()
     })
+}
+
+/// Whether a new Application or set of the hub cluster is yet to reach the controller's own store.
+pub(super) fn is_on_its_way(hub: &Hub, child: &Live) -> bool {
+    let (store, namespaces) = match child.key.is_application() {
+        true => (&hub.applications, &hub.application_namespaces),
+        false => (&hub.sets, &hub.set_namespaces),
+    };
+    let age = || child.value()["metadata"]["creationTimestamp"].as_str().and_then(api::age);
+    namespaces.contains(&child.key.namespace)
+        && store.get(&ObjectName::new(&child.key.namespace, &child.key.name)).is_none()
+        && age().is_none_or(|age| age < WATCH_SILENCE)
 }
 
 /// The Applications that a resource stands for: itself, or those of its set.

@@ -205,12 +205,14 @@ impl Controller {
         }
     }
 
-    /// An Application without a finalizer may vanish in mid-sync, and its hooks must not keep ours for ever.
+    /// An Application without a finalizer may vanish in a sync or a deletion, and its hooks must not keep ours.
     fn release_hooks(&self, gone: &RawObject) {
         let app: Application = gone.decode().unwrap_or_default();
-        if let Some(result) = app.status.running_operation().and_then(|state| state.sync_result.clone()) {
+        let result = app.status.running_operation().and_then(|state| state.sync_result.clone());
+        if result.is_some() || gone.deleting {
+            let results = result.map(|result| result.resources).unwrap_or_default();
             let context = self.context.clone();
-            tokio::spawn(async move { operation::release_hooks(&context, &app, &result.resources).await });
+            tokio::spawn(async move { operation::release_hooks(&context, &app, &results).await });
         }
     }
 

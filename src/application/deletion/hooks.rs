@@ -50,7 +50,8 @@ pub(super) async fn run(
     stage: HookType,
 ) -> Result<bool, Error> {
     let hooks = render(context, target, stage).await?;
-    operation::record_kinds(&mut draft.status, hooks.iter());
+    // If the Application vanishes, this is how its hooks are found and released.
+    operation::record_objects(&mut draft.status, hooks.iter());
     // This also stores the end of the cascade, which must not come back for these hooks.
     draft.save().await?;
     let (mut done, mut failed) = (Vec::new(), Vec::new());
@@ -66,6 +67,10 @@ pub(super) async fn run(
                 if has_stayed(draft, &live) {
                     writer.delete_hook(&live, Propagation::Background).await.map_err(described)?;
                 }
+            }
+            // Somebody has given it up. Once it is gone it is made again, from the present manifest.
+            _ if object::is_terminating(&live) => {
+                unpin(&target.cluster, &target.instance, &live).await?;
             }
             _ => {}
         }

@@ -2,7 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use appset_crds::{ApplicationCondition, ApplicationSource, OperationState, SyncOperation, SyncOperationResult};
+use appset_crds::{
+    ApplicationCondition, ApplicationSource, OperationState, ResultCode, SyncOperation, SyncOperationResult, names,
+};
 use appset_sync::options::listed;
 use jiff::Timestamp;
 
@@ -11,11 +13,12 @@ use super::state::{self, Ending};
 use super::sync::{SOON, Sync};
 use super::tasks;
 use super::writer::{WriteError, Writer};
-use crate::application::children::is_child;
+use crate::application::children::{self, is_child, is_on_its_way};
 use crate::application::compare::{self, Comparison, Resource};
-use crate::application::{Claims, Draft, RenderError, SaveError, Target};
+use crate::application::{Claims, Draft, RenderError, SaveError, Target, automated};
+use crate::cluster::Live;
 use crate::context::Context;
-use crate::guard::Limit;
+use crate::guard::{DELETIONS_HELD, Limit};
 use crate::project::Attempt;
 
 /// How soon a sync that is under way looks again at a cluster or a source that has failed it, and for how long.
@@ -99,9 +102,9 @@ pub(super) async fn run(
         heed(&comparison.conditions, &request)?;
         await_claims(surroundings, &comparison, &request)?;
         announce(context, draft, state, memory);
-        let (tasks, items, results) = tasks::build(surroundings, &comparison, &request, state, &draft.status, memory)
-            .await
-            .map_err(Ending::error)?;
+        let prune = request.prune && guard_allows(surroundings, &comparison, &request, state, draft);
+        let (tasks, items, results) =
+            tasks::build(surroundings, &comparison, &request, prune, state, memory).await.map_err(Ending::error)?;
         let (comparison, request) = (&comparison, &request);
         Sync { context, target, writer, comparison, request, state, memory, tasks, items, results }.run(draft).await
     };
@@ -176,12 +179,47 @@ fn await_claims(around: Surroundings, comparison: &Comparison, request: &SyncOpe
         return Err(Halt::waiting(message.to_owned(), Some(SOON)));
     }
     // The guard counts the children that the hub's stores know.
-    let is_child = |resource: &Resource| doomed(resource) && is_child(&resource.key.group, &resource.key.kind);
-    if prunes && !around.context.hub.is_current() && comparison.resources.iter().any(is_child) {
-        let message = "waiting to prune Applications until the controller's own watches work again";
+    let (hub, is_local) = (&around.context.hub, around.target.cluster.server == names::LOCAL_SERVER);
+    let is_uncounted = |live: &Live| {
+        is_child(&live.key.group, &live.key.kind) && (!hub.is_current() || is_local && is_on_its_way(hub, live))
+    };
+    let mut leaving = comparison.resources.iter().filter(|it| doomed(it)).filter_map(|it| it.live.as_deref());
+    if prunes && leaving.any(is_uncounted) {
+        let message = "waiting to prune Applications until the controller's own watches have caught up";
         return Err(Halt::waiting(message.to_owned(), Some(OUTAGE_PAUSE)));
     }
     Ok(())
+}
+
+/// Asks the deletion guard again, since the children may not be those that were counted when the operation began.
+fn guard_allows(
+    around: Surroundings,
+    comparison: &Comparison,
+    request: &SyncOperation,
+    state: &mut OperationState,
+    draft: &mut Draft,
+) -> bool {
+    let has_children = comparison.resources.iter().any(|r| r.requires_pruning && r.key.group == names::GROUP);
+    // What is left after the first wave is no longer the list that was approved.
+    let mut results = state.sync_result.iter().flat_map(|result| &result.resources);
+    let under_way = results.any(|r| r.status == Some(ResultCode::Pruned) && is_child(&r.group, &r.kind));
+    if !has_children || !state.operation.initiated_by.automated || under_way {
+        return true;
+    }
+    // The operation's options say what is spared, and the spec may have changed since it began.
+    let mut parent = around.target.app.clone();
+    parent.spec.sync_policy.get_or_insert_default().sync_options.clone_from(&request.sync_options);
+    let (hub, settings) = (&around.context.hub, &around.target.settings);
+    match children::hold(hub, settings, &parent, &draft.status, &comparison.statuses(), around.max_deletions) {
+        Ok(None) => true,
+        Ok(Some(hold)) => {
+            // Saved before the sync makes successors, which would dilute the count.
+            draft.set_condition(DELETIONS_HELD, Some(hold.to_string()));
+            automated::mark_prune_held(&mut state.operation.info);
+            false
+        }
+        Err(_) => false,
+    }
 }
 
 fn announce(context: &Context, draft: &Draft, state: &OperationState, memory: &mut Memory) {

@@ -1,6 +1,7 @@
 //! The hooks of a sync that stops early. They are found by its results, since its source may be what failed.
 
 use appset_crds::{Application, OperationPhase, OperationState, ResourceResult};
+use appset_sync::ResourceKey;
 use appset_sync::health::HealthCode;
 use serde_json::Value;
 
@@ -8,22 +9,29 @@ use super::results;
 use super::state::Ending;
 use super::writer::{WriteError, Writer, unpin};
 use crate::api::{ObjectName, Propagation};
-use crate::application::{Target, compare};
+use crate::application::{Target, compare, status};
 use crate::cluster::Cluster;
 use crate::context::Context;
 
-/// Takes the finalizer off the hooks among `results`, as far as the cluster can be reached.
+/// Takes the finalizer off the hooks among `results` and those of a deletion, as far as the cluster can be reached.
 pub async fn release_hooks(context: &Context, app: &Application, results: &[ResourceResult]) {
     let Ok(cluster) = context.clusters.resolve(&app.spec.destination) else { return };
     let name = ObjectName::new(&app.metadata.namespace, &app.metadata.name);
     let instance = context.hub.instance(&name);
-    for entry in results.iter().filter(|entry| !entry.hook_type.is_empty()) {
+    let of_sync = results.iter().filter(|entry| !entry.hook_type.is_empty());
+    let of_deletion =
+        app.status.resources.iter().filter(|entry| entry.hook && app.metadata.deletion_timestamp.is_some());
+    let hooks: Vec<_> = of_sync
+        .map(|entry| (results::key(entry), &entry.version))
+        .chain(of_deletion.map(|entry| (status::key(entry), &entry.version)))
+        .collect();
+    for (key, version) in hooks {
         let released = async {
-            let Some(live) = own(&cluster, &instance, entry).await? else { return Ok(None) };
+            let Some(live) = own(&cluster, &instance, &key, version).await? else { return Ok(None) };
             unpin(&cluster, &instance, &live).await
         };
         if let Err(error) = released.await {
-            tracing::warn!(application = %name, hook = %results::key(entry), %error, "cannot remove a hook's finalizer");
+            tracing::warn!(application = %name, hook = %key, %error, "cannot remove a hook's finalizer");
         }
     }
 }
@@ -49,7 +57,9 @@ pub(super) async fn terminate(context: &Context, target: &Target, state: &mut Op
 }
 
 async fn stop(context: &Context, target: &Target, entry: &ResourceResult) -> Result<(), WriteError> {
-    let Some(live) = own(&target.cluster, &target.instance, entry).await? else { return Ok(()) };
+    let Some(live) = own(&target.cluster, &target.instance, &results::key(entry), &entry.version).await? else {
+        return Ok(());
+    };
     let health = compare::health_of(context, target, &live).await;
     if appset_sync::hook::is_hook(&live)
         && health.is_some_and(|health| !matches!(health.code, HealthCode::Healthy | HealthCode::Degraded))
@@ -60,7 +70,7 @@ async fn stop(context: &Context, target: &Target, entry: &ResourceResult) -> Res
 }
 
 /// A result may be forged, so it counts only for an object that is marked as this Application's.
-async fn own(cluster: &Cluster, instance: &str, entry: &ResourceResult) -> Result<Option<Value>, WriteError> {
-    let live = cluster.get(instance, &results::key(entry), &entry.version).await?;
+async fn own(cluster: &Cluster, instance: &str, key: &ResourceKey, version: &str) -> Result<Option<Value>, WriteError> {
+    let live = cluster.get(instance, key, version).await?;
     Ok(live.filter(|live| live.owner.as_deref() == Some(instance)).map(|live| live.value()))
 }

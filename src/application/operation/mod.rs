@@ -41,7 +41,7 @@ pub use self::leftovers::release_hooks;
 use self::memory::Memory;
 pub(super) use self::method::Method;
 use self::state::Ending;
-pub(crate) use self::tasks::{is_confirmed, record_kinds, why_spared};
+pub(crate) use self::tasks::{is_confirmed, record_objects, why_spared};
 pub(super) use self::writer::{Mode, WriteError, Writer, concurrently, unpin};
 use super::{Claims, Draft, SaveError, Target};
 use crate::api::ObjectName;

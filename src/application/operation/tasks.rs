@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use appset_crds::{
-    Application, ApplicationStatus, OperationState, ResourceStatus, ResultCode, SyncOperation, SyncStatusCode, names,
+    Application, ApplicationStatus, OperationState, ResourceStatus, SyncOperation, SyncStatusCode, names,
 };
 use appset_sync::ResourceKey;
 use appset_sync::hook;
@@ -19,7 +19,7 @@ use super::method::{Method, Verb};
 use super::results::Results;
 use super::writer::uid;
 use crate::application::compare::{self, Comparison, Resource};
-use crate::application::{Claims, Target, children};
+use crate::application::{Claims, Target, children, status};
 use crate::{api, cluster};
 
 /// The objects behind a task, which the planner does not see.
@@ -53,25 +53,13 @@ pub(super) async fn build(
     surroundings: Surroundings<'_>,
     comparison: &Comparison,
     request: &SyncOperation,
+    prune: bool,
     state: &OperationState,
-    status: &ApplicationStatus,
     memory: &Memory,
 ) -> Result<(Vec<Task>, Vec<Item>, Results), cluster::Error> {
-    let Surroundings { context, target, claims, max_deletions } = surroundings;
+    let Surroundings { target, claims, .. } = surroundings;
     let options = &request.sync_options;
     let stored = state.sync_result.as_ref().map(|result| result.resources.clone()).unwrap_or_default();
-    let has_children = comparison.resources.iter().any(|r| r.requires_pruning && r.key.group == names::GROUP);
-    // What is left after the first wave is no longer the list that was approved.
-    let under_way =
-        stored.iter().any(|r| r.status == Some(ResultCode::Pruned) && children::is_child(&r.group, &r.kind));
-    let guarded = has_children && state.operation.initiated_by.automated && !under_way;
-    let held = || {
-        // The operation's options say what is spared, and the spec may have changed since it began.
-        let mut parent = target.app.clone();
-        parent.spec.sync_policy.get_or_insert_default().sync_options.clone_from(options);
-        children::hold(&context.hub, &target.settings, &parent, status, &comparison.statuses(), max_deletions)
-    };
-    let prune = request.prune && (!guarded || matches!(held(), Ok(None)));
 
     let (mut tasks, mut objects) = (Vec::new(), Vec::new());
     for resource in selected(comparison, request) {
@@ -196,12 +184,22 @@ pub(crate) fn is_confirmed(app: &Application, since: Option<&str>) -> bool {
 }
 
 /// Lists an object of each new kind in the status. After a crash, only listed kinds are searched for what was made.
-pub(crate) fn record_kinds<'a>(status: &mut ApplicationStatus, objects: impl Iterator<Item = &'a Value>) {
+pub(super) fn record_kinds<'a>(status: &mut ApplicationStatus, objects: impl Iterator<Item = &'a Value>) {
     let mut known: HashSet<_> =
         status.resources.iter().map(|entry| (entry.group.clone(), entry.kind.clone())).collect();
+    let is_first = |manifest: &&Value| {
+        let (group, kind) = object::group_kind(manifest);
+        known.insert((group.to_owned(), kind.to_owned()))
+    };
+    record_objects(status, objects.filter(is_first));
+}
+
+/// Lists each of the objects in the status, unless it is there.
+pub(crate) fn record_objects<'a>(status: &mut ApplicationStatus, objects: impl Iterator<Item = &'a Value>) {
     for manifest in objects {
-        let ResourceKey { group, kind, namespace, name } = ResourceKey::of(manifest);
-        if known.insert((group.clone(), kind.clone())) {
+        let key = ResourceKey::of(manifest);
+        if status.resources.iter().all(|entry| status::key(entry) != key) {
+            let ResourceKey { group, kind, namespace, name } = key;
             let (version, hook) = (object::group_version(manifest).1.to_owned(), hook::is_hook(manifest));
             status.resources.push(ResourceStatus { group, version, kind, namespace, name, hook, ..Default::default() });
         }

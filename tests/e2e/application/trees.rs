@@ -222,6 +222,42 @@ fn no_child_is_pruned_while_one_of_the_controllers_own_watches_is_broken() {
     until_eq(|| t.apps(), ["root"]);
 }
 
+#[test]
+fn a_rename_is_held_even_if_the_controllers_watch_has_not_yet_delivered_the_children() {
+    let t = Bed::new();
+    let front = Front::of(&t);
+    front.stand_in_for_hub(&t);
+    t.restart(&[]);
+    let repo = Repo::with(&[("README.md", "")]);
+    let publish = |names: &[&str]| {
+        publish_idle(&t, &repo, "root", &names.iter().map(|name| (*name, 0)).collect::<Vec<_>>());
+        repo.head()
+    };
+    publish(&[]);
+    let no_self_heal = json!({"spec": {"syncPolicy": {"automated": {"selfHeal": false}}}});
+    t.apply(&merged(node(&t, &repo, "root", "root", true), no_self_heal));
+    t.synced("root");
+    let own = format!("/namespaces/{}/applications?", t.id);
+    let silenced = Arc::new(AtomicBool::new(false));
+    let noted = silenced.clone();
+    front.set(move |request| {
+        let uri = request.uri().to_string();
+        (uri.contains(&own) && uri.contains("watch=")).then(|| noted.store(true, Ordering::Relaxed))?;
+        Some(Fault::Silence)
+    });
+    until("the watch is silent", || silenced.load(Ordering::Relaxed));
+    t.synced_at("root", &publish(&["a", "b", "c"]));
+    publish(&["x", "y", "z"]);
+    until("the sync waits", || t.app("root")["status"]["operationState"]["message"].to_string().contains("watches"));
+
+    front.set(|_| None);
+    t.reports("Application", "root", "DeletionsHeld", "3 of 3");
+    until("the sync ends", || t.app("root")["operation"].is_null());
+    holds("the old ones stay", || t.apps() == ["a", "b", "c", "root", "x", "y", "z"]);
+    t.appset(&["approve", "root", "--yes"]).ok();
+    until_eq(|| t.apps(), ["root", "x", "y", "z"]);
+}
+
 /// The parent `root` of `a`, `b` and `c`, synced by the rollout of a set.
 fn rolling_parent() -> (Bed, Repo) {
     let t = Bed::start(&[]);

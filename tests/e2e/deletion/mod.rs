@@ -69,6 +69,24 @@ fn hooks_run_before_and_after_the_cascade_and_a_failed_one_says_so() {
 }
 
 #[test]
+fn a_hook_that_hangs_can_be_deleted_and_does_not_outlast_its_application_pinned() {
+    let m = Manual::new(&[plain("one"), hook("PreDelete", job("first")), hook("PreDelete", job("second"))]);
+    let t = &m.t;
+    m.sync(&[]);
+    delete_with(t, FINALIZER);
+    until_eq(|| present(t, "Job"), ["first", "second"]);
+    let uid = || t.live("Job", "first")["metadata"]["uid"].take();
+    let hanging = uid();
+    t.hub.delete("Job", &t.target, "first");
+    until("it is made again", || ![&hanging, &Value::Null].contains(&&uid()));
+
+    t.patch("Application", "app", json!({"metadata": {"finalizers": null}}));
+    until("both are released", || {
+        ["first", "second"].iter().all(|name| t.live("Job", name)["metadata"]["finalizers"].is_null())
+    });
+}
+
+#[test]
 fn a_deletion_ends_the_running_sync_and_outlives_the_project_within_its_rules() {
     let m = Manual::new(&[plain("one"), object("v1", "Secret", "login", json!({})), hook("PostSync", job("endless"))]);
     let t = &m.t;
