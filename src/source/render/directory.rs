@@ -100,6 +100,7 @@ fn parse(files: &[(String, Bytes)], limit: u64) -> Result<Vec<Manifest>> {
                     .iter()
                     .filter(|item| !item.is_null())
                     .try_for_each(|item| collector.add(path, "an item of the result", item))?,
+                Value::Null => {}
                 object => collector.add(path, "the result", &object)?,
             }
         } else if content.starts_with(LFS_POINTER) {

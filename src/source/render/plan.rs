@@ -23,6 +23,8 @@ pub(super) struct Job<'a> {
     pub tree: Arc<Tree>,
     /// The real path of its folder.
     pub folder: String,
+    /// What a leading `/` stands for: the root of the repository, or the folder of a packaged chart.
+    pub root: String,
     pub variables: Variables,
     capabilities: OnceLock<Digest>,
 }
@@ -74,10 +76,11 @@ impl<'a> Job<'a> {
         revision: &'a Revision,
     ) -> Result<Self> {
         let tree = sources.source_tree(source, revision, request.access).await?;
-        let folder = folder(&tree, source)?;
+        let root = packaged_chart(&tree, source).unwrap_or_default().to_owned();
+        let folder = folder(&tree, &root, source)?;
         let variables = Variables::new(request, source, revision);
         let source = overrides::apply(source, &tree, &folder, request.instance).await?;
-        Ok(Self { sources, request, source, revision, tree, folder, variables, capabilities: OnceLock::new() })
+        Ok(Self { sources, request, source, revision, tree, folder, root, variables, capabilities: OnceLock::new() })
     }
 
     pub async fn plan(&self) -> Result<Plan> {
@@ -162,18 +165,29 @@ fn is_set<T: Default + PartialEq>(block: &Option<T>) -> bool {
     block.as_ref().is_some_and(|block| *block != T::default())
 }
 
+/// A chart's archive holds one folder, whatever its name.
+fn packaged_chart<'a>(tree: &'a Tree, source: &ApplicationSource) -> Option<&'a str> {
+    if source.chart.is_empty() && !source.repo_url.starts_with("oci://") {
+        return None;
+    }
+    let mut top = tree.under("").filter(|(path, _)| !path.contains('/'));
+    let (folder, _) = top.next().filter(|_| top.next().is_none())?;
+    tree.has_file(&path::child(folder, helm::CHART)).ok()?.then_some(folder)
+}
+
 /// The real path of the source's folder.
-fn folder(tree: &Tree, source: &ApplicationSource) -> Result<String> {
+fn folder(tree: &Tree, root: &str, source: &ApplicationSource) -> Result<String> {
     let is_artifact = source.repo_url.starts_with("oci://");
-    // A chart's archive holds one folder, whatever its name.
-    let only_chart = || {
-        let mut top = tree.under("").filter(|(path, _)| !path.contains('/'));
-        let (folder, _) = top.next().filter(|_| top.next().is_none())?;
-        tree.has_file(&path::child(folder, helm::CHART)).ok()?.then_some(folder)
-    };
+    let inside = path::child(root, &source.path);
     let path = match source.path.as_str() {
-        _ if !is_artifact && !source.chart.is_empty() => only_chart().unwrap_or(&source.chart),
-        "" | "." if is_artifact => only_chart().unwrap_or(""),
+        _ if !is_artifact && !source.chart.is_empty() => {
+            if root.is_empty() {
+                &source.chart
+            } else {
+                root
+            }
+        }
+        "" if is_artifact => root,
         "" => {
             return Err(Error::field(
                 "source",
@@ -181,6 +195,8 @@ fn folder(tree: &Tree, source: &ApplicationSource) -> Result<String> {
             ));
         }
         path if path.starts_with('/') => return Err(Error::file(path, "app path is absolute")),
+        // A plain artifact may look like a chart's archive, and then its path names that one folder.
+        _ if !root.is_empty() && tree.find(&inside)?.is_some() => &inside,
         path => path,
     };
     match tree.find(path)? {

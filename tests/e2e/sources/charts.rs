@@ -36,6 +36,7 @@ fn a_chart_is_found_by_version_or_range_and_the_login_stays_on_its_host() {
         let object = &rig.objects(&chart(target, json!({"valueFiles": ["prod.yaml"]})))[0];
         assert_eq!((&object["data"]["version"], values(object)), (&json!(version), json!({"a": "prod"})));
     }
+    assert_eq!(values(&rig.objects(&chart("1.0.0", json!({"valueFiles": ["/prod.yaml"]})))[0]), json!({"a": "prod"}));
     rig.refuses(&chart("3.x", json!({})), "unable to resolve 'db 3.x'");
     rig.refuses(&chart("3.0.0", json!({})), "unable to resolve 'db 3.0.0'");
     rig.hard = true;

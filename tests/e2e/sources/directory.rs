@@ -102,7 +102,7 @@ fn jsonnet_gets_its_variables_arguments_and_libraries_and_follows_their_changes(
     });
     let app = source(&repo, "app", json!({"directory": {"jsonnet": jsonnet}}));
     assert_eq!(rig.objects(&app), [config_map("made-2", json!({"app": "team_shop in retail", "text": "old"}))]);
-    repo.commit(&[("vendor/text", "new")]);
+    repo.commit(&[("vendor/text", "new"), ("app/off.jsonnet", "if false then {}")]);
     assert_eq!(rig.objects(&app)[0]["data"]["text"], "new");
 }
 

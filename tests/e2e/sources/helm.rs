@@ -43,6 +43,15 @@ fn values_come_from_every_place_in_order() {
 }
 
 #[test]
+fn a_pattern_of_values_files_passes_through_a_linked_folder() {
+    let repo = Repo::with(&CHART);
+    repo.commit(&[("shared/envs/prod.yaml", "a: linked\n")]);
+    link(&repo, "chart/envs", "../shared/envs");
+    let chart = source(&repo, "chart", json!({"helm": {"valueFiles": ["envs/*.yaml"]}}));
+    assert_eq!(values(&Rig::new().objects(&chart)[0])["a"], "linked");
+}
+
+#[test]
 fn a_chart_sees_the_destination_unless_the_source_says_otherwise() {
     let repo = Repo::with(&CHART);
     let test = yaml(&[annotated(config_map("test", json!({})), json!({"helm.sh/hook": "test"}))]);

@@ -108,6 +108,18 @@ fn build_options_versions_charts_and_remote_bases_work() {
     rig.configure(json!({"kustomize.path.v5": program("kustomize"), "kustomize.buildOptions.v5": options}));
     let data = &rig.objects(&versioned)[0]["data"];
     assert_eq!((&data["values"], &data["cluster"]), (&json!(r#"{"a":"prod"}"#), &json!("v1.34.1 true")));
+
+    let path = program("kustomize");
+    rig.configure(json!({"kustomize.path.v5": path, "kustomize.path.v5.2": path, "kustomize.buildOptions": options}));
+    repo.commit(&[
+        ("kustomization.yaml", "helmGlobals: {chartHome: .}\nhelmCharts: [{name: chart, releaseName: demo}]\n"),
+        ("far/kustomization.yaml", &format!("resources: ['{}?ref=main']\n", repo.url)),
+    ]);
+    let cluster = |path, version| {
+        rig.objects(&source(&repo, path, json!({"kustomize": {"version": version}})))[0]["data"]["cluster"].clone()
+    };
+    assert_eq!([cluster("inflated", "v5"), cluster("far", "v5")], ["v1.34.1 true"; 2]);
+    assert_ne!(cluster("inflated", "v5.2"), "v1.34.1 true");
 }
 
 #[test]

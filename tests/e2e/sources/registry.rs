@@ -153,3 +153,20 @@ fn tags_are_read_page_by_page_and_a_layer_must_match_its_digest() {
     rig.login(json!({"url": host, "insecureOCIForceHttp": "true"}));
     rig.refuses(&json!({"repoURL": host, "chart": "db", "targetRevision": "1.x"}), "has another digest");
 }
+
+#[test]
+fn the_path_of_a_chart_as_an_artifact_starts_in_the_chart() {
+    let (rig, packed) = (Rig::new(), packed_chart("db", "1.1.0"));
+    let layer =
+        json!({"mediaType": "application/vnd.cncf.helm.chart.content.v1.tar+gzip", "digest": digest_of(&packed)});
+    let registry = Mock::serve(move |request| match request.path.as_str() {
+        path if path.contains("/manifests/") => Response::json(&json!({"layers": [layer]})),
+        path if path.contains("/blobs/") => Response::new(200, packed.clone()),
+        _ => Response::new(404, ""),
+    });
+    let url = format!("{}/db", registry.url.replace("http", "oci"));
+    rig.login(json!({"url": url, "type": "oci", "insecureOCIForceHttp": "true"}));
+    for path in ["", ".", "./", "db"] {
+        assert_eq!(rig.names(&json!({"repoURL": url, "path": path, "targetRevision": "1.1.0"})), ["shop-db"], "{path}");
+    }
+}

@@ -14,6 +14,8 @@ use crate::source::error::{Error, Result};
 use crate::source::render::plan::Job;
 use crate::source::tree::{Tree, path};
 
+const WILDCARDS: [char; 3] = ['*', '?', '['];
+
 #[derive(Clone)]
 pub(super) enum Input {
     File {
@@ -115,6 +117,9 @@ impl Place {
                             format_args!("the URL scheme '{}' is not allowed", url.scheme()),
                         ));
                     }
+                    Err(_) if expanded.starts_with('/') => {
+                        (job.tree.clone(), ".", job.root.as_str(), expanded.trim_start_matches('/').to_owned())
+                    }
                     Err(_) => (job.tree.clone(), ".", job.folder.as_str(), expanded),
                 }
             }
@@ -147,7 +152,8 @@ pub(super) async fn in_order(job: &Job<'_>, helm: &ApplicationSourceHelm) -> Res
     for written in &helm.value_files {
         match Place::of(job, FIELD, written).await? {
             Place::Url(url) => found.push((Input::Url(url), true)),
-            Place::Path { tree, root, path } if path.contains(['*', '?', '[']) => {
+            Place::Path { tree, root, path } if path.contains(WILDCARDS) => {
+                let path = through_links(&tree, &path)?;
                 let matches = matching(&tree, &path).map_err(|error| Error::field(FIELD, error))?;
                 if matches.is_empty() && !helm.ignore_missing_value_files {
                     return Err(Error::field(FIELD, format_args!("{written} matched no files")));
@@ -167,6 +173,13 @@ pub(super) async fn in_order(job: &Job<'_>, helm: &ApplicationSourceHelm) -> Res
         .filter(|(input, is_named)| (*is_named || !named.contains(input.shown())) && seen.insert(input.shown()));
     let inline = helm.values_object.as_ref().map_or_else(|| helm.values.clone(), yaml::to_string);
     Ok(counted.map(|(input, _)| input.clone()).chain((!inline.is_empty()).then_some(Input::Inline(inline))).collect())
+}
+
+/// A pattern with the real path of the folder that it starts in.
+fn through_links(tree: &Tree, pattern: &str) -> Result<String> {
+    let folder = path::parent(pattern.split(WILDCARDS).next().unwrap_or_default());
+    let found = tree.find(folder)?.zip(path::below(folder, pattern));
+    Ok(found.map_or_else(|| pattern.to_owned(), |(found, rest)| path::child(&found.path, rest)))
 }
 
 /// In the order of Go's doublestar: under `**`, a folder's own files come before those of its subfolders.

@@ -72,7 +72,9 @@ impl Plan {
         if has_plugins {
             reach.files.add("")?;
         }
-        if has_helm && reach.has_charts {
+        // A remote base may have charts of its own.
+        let may_inflate = reach.has_charts || has_helm && reach.is_remote;
+        if has_helm && may_inflate && takes_capabilities(&overrides.version) {
             let cluster = job.capabilities(&overrides.kube_version, &overrides.api_versions).await?;
             let version = Some(&cluster.version).filter(|version| !version.is_empty());
             build_options.extend(version.map(|version| format!("--helm-kube-version={version}")));
@@ -86,7 +88,7 @@ impl Plan {
             patches: overrides.patches.iter().filter_map(|patch| serde_json::to_string(patch).ok()).collect(),
             build_options,
             variables: if has_plugins { job.variables.0.clone() } else { Vec::new() },
-            instance: reach.has_charts.then(|| job.request.instance.into()),
+            instance: may_inflate.then(|| job.request.instance.into()),
             occasion: (reach.is_remote || reach.has_charts || has_plugins).then(|| job.occasion()),
             files: reach.files,
         })
@@ -164,7 +166,10 @@ fn configured(job: &Job<'_>, version: &str) -> Result<(PathBuf, Vec<String>)> {
     let settings = &job.request.settings.kustomize;
     let (program, options) = match settings.versions.get(version) {
         _ if version.is_empty() => (job.options().programs.kustomize.clone(), &settings.build_options),
-        Some(known) if !known.path.is_empty() => (known.path.as_str().into(), &known.build_options),
+        Some(known) if !known.path.is_empty() => {
+            let own = Some(&known.build_options).filter(|options| !options.is_empty());
+            (known.path.as_str().into(), own.unwrap_or(&settings.build_options))
+        }
         _ => {
             return Err(Error::field(
                 "kustomize.version",
@@ -173,6 +178,12 @@ fn configured(job: &Job<'_>, version: &str) -> Result<(PathBuf, Vec<String>)> {
         }
     };
     Ok((program, options.split_whitespace().map(Into::into).collect()))
+}
+
+/// Whether a pinned version, going by its name, has the flags that tell charts of the cluster. They came with 5.3.
+fn takes_capabilities(version: &str) -> bool {
+    let mut numbers = version.trim_start_matches('v').split('.').map(|number| number.parse().unwrap_or(u32::MAX));
+    (numbers.next().unwrap_or(u32::MAX), numbers.next().unwrap_or(u32::MAX)) >= (5, 3)
 }
 
 fn edits(job: &Job<'_>, overrides: &ApplicationSourceKustomize) -> Vec<Vec<String>> {
