@@ -10,6 +10,7 @@ mod record;
 mod application;
 mod applicationset;
 mod definition;
+pub mod lenient;
 mod metadata;
 pub mod names;
 mod project;

@@ -1,10 +1,11 @@
 //! One entry of a `generators` list: which generator it names, and the selector that follows it.
 
+use std::borrow::Cow;
 use std::time::{Duration, Instant};
 
 use appset_crds::{
     ClusterGenerator, DuckTypeGenerator, GitGenerator, LabelSelector, ListGenerator, PluginGenerator,
-    PullRequestGenerator, SCMProviderGenerator,
+    PullRequestGenerator, SCMProviderGenerator, lenient,
 };
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -14,6 +15,7 @@ use crate::matrix::Matrix;
 use crate::merge::Merge;
 use crate::rows::Found;
 use crate::selector::Selector;
+use crate::service::POLL;
 use crate::{Error, Generator, Rows, Scope};
 
 type Reader = fn(&Value) -> Result<Box<dyn Generator>, Error>;
@@ -70,7 +72,28 @@ pub(crate) async fn evaluate_child(entry: &Value, scope: &Scope<'_>) -> Result<F
     let [(kind, reader)] = named_in(entry)?[..] else {
         return Err(Error::invalid("more than one generator in one entry; start each with a dash of its own"));
     };
-    run(entry, kind, reader, scope).await?.multiply_out().map(|found| found.at(kind)).map_err(|error| error.at(kind))
+    let mut entry = Cow::Borrowed(entry);
+    if depth(&entry) > 0 {
+        let nested = entry.to_mut()[kind].get_mut("generators").and_then(Value::as_array_mut);
+        nested.into_iter().flatten().for_each(lenient::respell_generator);
+    }
+    run(&entry, kind, reader, scope).await?.multiply_out().map(|found| found.at(kind)).map_err(|error| error.at(kind))
+}
+
+/// Has the set polled as often as `entry` asks, although it does not run.
+pub(crate) fn note_polls(entry: &Value, scope: &Scope<'_>) {
+    let often = scope.options.requeue_after;
+    let defaults = [
+        ("git", often),
+        ("clusterDecisionResource", often),
+        ("scmProvider", POLL),
+        ("pullRequest", POLL),
+        ("plugin", POLL),
+    ];
+    for (kind, default) in defaults.into_iter().filter(|(kind, _)| entry[kind].is_object()) {
+        scope.poll(entry[kind]["requeueAfterSeconds"].as_i64(), default);
+    }
+    children(entry).for_each(|child| note_polls(child, scope));
 }
 
 async fn run(entry: &Value, kind: &str, reader: Reader, scope: &Scope<'_>) -> Result<Rows, Error> {

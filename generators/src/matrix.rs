@@ -11,7 +11,7 @@ use ring::digest::{SHA256, SHA256_OUTPUT_LEN, digest};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::entry::evaluate_child;
+use crate::entry::{evaluate_child, note_polls};
 use crate::row::drop_nulls;
 use crate::rows::Found;
 use crate::{Error, Generator, Row, Rows, Scope, Set};
@@ -35,6 +35,9 @@ impl Generator for Matrix {
         };
         let firsts = evaluate_child(first, scope).await.map_err(|error| error.at("generators[0]"))?;
         let (Found { rows, mut failures }, mut left_out) = (firsts.at("generators[0]"), Found::default());
+        if rows.is_empty() {
+            note_polls(second, scope);
+        }
         let factors = pair_up(rows, second.clone(), scope, &mut left_out).await;
         let factors = factors.map_err(|error| error.at("generators[1]"))?;
         scope.check_rows(factors.iter().map(|(_, seconds)| seconds.len()).sum())?;
@@ -125,6 +128,11 @@ impl Second {
     fn new(entry: Value, set: Option<&Set>) -> Result<Self, Error> {
         let (mut open, mut kept) = (entry.clone(), Vec::new());
         set_aside(&mut open, "", &mut kept);
+        // Argo CD's interpolation gives each filter an empty list of paths, so a row needs to pass only one of them all.
+        let filters = open.pointer_mut("/scmProvider/filters").and_then(Value::as_array_mut);
+        for filter in filters.into_iter().flatten().filter(|filter| filter["pathsExist"].is_null()) {
+            filter.as_object_mut().map(|filter| filter.insert("pathsExist".into(), Value::Array(Vec::new())));
+        }
         let template = set.map(|set| Template::compile(&open, &set.dialect, &set.template_limits)).transpose()?;
         let for_others = match template.filter(|template| !template.is_constant()) {
             Some(template) => Interpolation::Template(template, kept),

@@ -51,7 +51,8 @@ impl<'a> Scan<'a> {
             other => return Err(Error::Invalid(format!("{other:?} is neither ssh nor https")).at("cloneProtocol")),
         };
         let filters = spec.filters.iter().enumerate().map(Filter::new).collect::<Result<Vec<_>, _>>()?;
-        let (branch_filters, mut repository_filters): (_, Vec<_>) = filters.into_iter().partition(Filter::needs_branch);
+        let (branch_filters, mut repository_filters): (_, Vec<_>) =
+            filters.into_iter().partition(|filter| filter.needs_branch);
         repository_filters.retain(|filter| filter.repository.is_set() || filter.label.is_set());
         Ok(Self { repository_filters, branch_filters, clone_url })
     }
@@ -103,21 +104,24 @@ struct Filter<'a> {
     branch: Pattern,
     /// Each path, and whether it must exist or must not.
     paths: Vec<(&'a str, bool)>,
+    /// For Argo CD, even an empty list of paths makes it so.
+    needs_branch: bool,
 }
 
 impl<'a> Filter<'a> {
     fn new((index, spec): (usize, &'a SCMProviderGeneratorFilter)) -> Result<Self, Error> {
-        let paths = |paths: &'a [String], exists| paths.iter().map(move |path| (path.trim_end_matches('/'), exists));
+        let paths = |paths: &'a Option<Vec<String>>, exists| {
+            paths.iter().flatten().map(move |path| (path.trim_end_matches('/'), exists))
+        };
         Ok(Self {
             repository: Pattern::new(spec.repository_match.as_deref(), index, "repositoryMatch")?,
             label: Pattern::new(spec.label_match.as_deref(), index, "labelMatch")?,
             branch: Pattern::new(spec.branch_match.as_deref(), index, "branchMatch")?,
             paths: paths(&spec.paths_exist, true).chain(paths(&spec.paths_do_not_exist, false)).collect(),
+            needs_branch: spec.branch_match.is_some()
+                || spec.paths_exist.is_some()
+                || spec.paths_do_not_exist.is_some(),
         })
-    }
-
-    fn needs_branch(&self) -> bool {
-        self.branch.is_set() || !self.paths.is_empty()
     }
 
     fn accepts(&self, repository: &Repository) -> bool {

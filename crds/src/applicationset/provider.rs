@@ -49,8 +49,8 @@ records! {
         repository_match as repositoryMatch: Option<String> = "A regular expression for its name.",
         branch_match as branchMatch: Option<String> = "A regular expression for the branch.",
         label_match as labelMatch: Option<String> = "A regular expression for one of its labels.",
-        paths_exist as pathsExist: Vec<String> = "Paths that it must have.",
-        paths_do_not_exist as pathsDoNotExist: Vec<String> = "Paths that it must not have.",
+        paths_exist as pathsExist: Option<Vec<String>> = "Paths that it must have.",
+        paths_do_not_exist as pathsDoNotExist: Option<Vec<String>> = "Paths that it must not have.",
     }
 
     /// The repositories of a GitHub organisation.

@@ -185,3 +185,18 @@ proptest! {
         prop_assert!(rows.map_or(0, |rows| rows.len()) <= 3);
     }
 }
+
+#[tokio::test]
+async fn a_matrix_without_first_rows_is_polled_as_its_second_generator_asks() {
+    let mut second = git("files", &["*.yaml"]);
+    second["git"]["requeueAfterSeconds"] = 7.into();
+    let pass = World::new(GO).pass(&matrix(numbers("n", 0), second)).await;
+    assert_eq!(pass.reads.requeue_after, Some(std::time::Duration::from_secs(7)));
+}
+
+#[tokio::test]
+async fn the_case_of_a_field_does_not_matter_in_a_nested_generator() {
+    let clusters = json!({"clusters": {"selector": {"matchlabels": {"env": "prod"}}}});
+    let world = World::new(GO).with_clusters(&[("a", "dev"), ("b", "prod")]);
+    assert_eq!(world.column(&matrix(numbers("n", 1), matrix(numbers("m", 1), clusters)), "/name").await, json!(["b"]));
+}

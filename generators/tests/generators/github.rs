@@ -208,6 +208,13 @@ async fn an_organization_is_filtered_by_repository_and_then_by_branch() {
     let mut entry = json!({"scmProvider": {"github": {"organization": "shop", "api": mock.url}}});
     assert_eq!(World::new(Simple).column(&entry, "/repository").await, json!(["docs", "old", "web"]));
 
+    // As the second generator of a matrix, it takes what passes any filter.
+    let mut either = entry.clone();
+    either["scmProvider"]["filters"] = json!([{"repositoryMatch": "^docs$"}, {"pathsExist": ["frozen"]}]);
+    let matrix = json!({"matrix": {"generators": [{"list": {"elements": [{"n": "1"}]}}, either]}});
+    assert_eq!(World::new(Simple).column(&either, "/repository").await, json!([]));
+    assert_eq!(World::new(Simple).column(&matrix, "/repository").await, json!(["docs", "web"]));
+
     let spec = &mut entry["scmProvider"];
     (spec["github"]["allBranches"], spec["github"]["excludeArchivedRepos"]) = (true.into(), true.into());
     spec["cloneProtocol"] = "https".into();

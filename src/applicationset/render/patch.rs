@@ -1,6 +1,6 @@
 //! `templatePatch`: a strategic merge patch over a rendered Application.
 
-use appset_crds::{Application, unknown_fields};
+use appset_crds::{Application, lenient, unknown_fields};
 use appset_formats::yaml;
 use appset_sync::object;
 use serde::Deserialize;
@@ -33,6 +33,7 @@ pub(super) fn apply(app: &mut Value, text: &str, limits: &yaml::Limits) -> Resul
     if patch.is_null() {
         return Ok(Vec::new());
     }
+    lenient::respell_application(&mut patch);
     Application::deserialize(&patch).map_err(Error::Type)?;
     let mut warnings: Vec<_> =
         unknown_fields(&patch).iter().map(ToString::to_string).filter(|field| !field.contains(".$")).collect();
@@ -44,6 +45,7 @@ pub(super) fn apply(app: &mut Value, text: &str, limits: &yaml::Limits) -> Resul
     merge_finalizers(app, &mut patch);
     let project = object::remove(app, &["spec", "project"]);
     merge(app, patch)?;
+    lenient::fill_required(app);
     match project {
         Some(project) => object::set(app, &["spec", "project"], project),
         None => drop(object::remove(app, &["spec", "project"])),
