@@ -40,9 +40,14 @@ impl Ignored {
                 object::set(version, &["metadata", field], live["metadata"][field].clone());
             }
         }
-        let mut restored = ignore
-            .respect(&next, &before, &Schemas::default())
-            .map_err(|error| format!("ignoreApplicationDifferences: {error}"))?;
+        let explain = |error| format!("ignoreApplicationDifferences: {error}");
+        let mut restored = ignore.respect(&next, &before, &Schemas::default()).map_err(explain)?;
+        // Sources are paired by their `repoURL`, which fails where that is the field that was edited.
+        let rest =
+            |version: &Value| ignore.stripped(version.clone()).map(|mut rest| rest["spec"].take()).map_err(explain);
+        if restored["spec"] != before["spec"] && rest(&next)? == rest(&before)? {
+            restored["spec"] = before["spec"].clone();
+        }
         // When the template changes to another form of source, the ignored part of the old one is no source at all.
         for form in ["source", "sourceHydrator"] {
             if next["spec"].get(form).is_none() && restored["spec"][form] != before["spec"][form] {

@@ -40,6 +40,11 @@ impl Ignore {
         Ok(respected)
     }
 
+    /// `object` without the fields that the pointers and expressions select.
+    pub fn stripped(&self, mut object: Value) -> Result<Value, JqError> {
+        self.compile()?.strip(&mut object).map(|()| object)
+    }
+
     pub(crate) fn compile(&self) -> Result<Selection<'_>, JqError> {
         let filters =
             self.jq_path_expressions.iter().map(|text| PathExpression::compile(text)).collect::<Result<_, _>>()?;
@@ -147,7 +152,7 @@ fn copy(path: &[Step], live: &Value, target: &mut Value, schema: Schema) -> Opti
         (Step::Index(index), Value::Array(list)) if rest.is_empty() => {
             list.insert(list.len().min(*index), value.clone())
         }
-        (Step::Key(key), Value::Object(map)) if !map.contains_key(key) => {
+        (Step::Key(key), Value::Object(map)) if map.get(key).is_none_or(Value::is_null) => {
             let mut made = if value.is_array() { Value::Array(Vec::new()) } else { Value::Object(Map::new()) };
             copy(rest, value, &mut made, schema.field(key))?;
             map.insert(key.clone(), made);
@@ -170,14 +175,10 @@ mod tests {
         Ignore { jq_path_expressions: vec![expression.to_owned()], ..Ignore::default() }
     }
 
-    fn stripped(ignore: &Ignore, mut object: Value) -> Result<Value, JqError> {
-        ignore.compile()?.strip(&mut object).map(|()| object)
-    }
-
     #[test]
     fn pointers_unescape_and_pass_over_what_is_missing() {
         let json_pointers = ["/a~1b/0", "/a~1b/2", "/absent/x", "no-slash"].map(String::from).into();
-        let left = stripped(&Ignore { json_pointers, ..Ignore::default() }, json!({"a/b": [1, 2, 3]}));
+        let left = Ignore { json_pointers, ..Ignore::default() }.stripped(json!({"a/b": [1, 2, 3]}));
         assert_eq!(left.unwrap(), json!({"a/b": [2]}));
     }
 
@@ -197,9 +198,9 @@ mod tests {
             (".absent[].v", object["l"].clone()),
         ];
         for (expression, left) in cases {
-            assert_eq!(stripped(&jq(expression), object.clone()).unwrap()["l"], left, "{expression}");
+            assert_eq!(jq(expression).stripped(object.clone()).unwrap()["l"], left, "{expression}");
         }
-        assert_eq!(stripped(&jq(r#".m."x.io/y""#), object).unwrap()["m"], json!({}));
+        assert_eq!(jq(r#".m."x.io/y""#).stripped(object).unwrap()["m"], json!({}));
     }
 
     #[test]
@@ -215,7 +216,7 @@ mod tests {
             (&doubling, "builds"),
         ];
         for (expression, cause) in cases {
-            let error = stripped(&jq(expression), json!({"a": 1})).unwrap_err().to_string();
+            let error = jq(expression).stripped(json!({"a": 1})).unwrap_err().to_string();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -53,6 +53,21 @@ fn an_ignore_rule_may_select_by_name_and_keeps_no_stub_of_a_source_that_is_gone(
 }
 
 #[test]
+fn the_ignored_address_of_a_source_stays_and_so_does_a_field_below_a_null() {
+    let rules = json!([{"jsonPointers": ["/spec/sources/0/repoURL", "/spec/syncPolicy/automated"]}]);
+    let mut world = Simulation::new(json!({"ignoreApplicationDifferences": rules}), &["a"]);
+    let sources = |url| json!([{"repoURL": url, "path": "app"}]);
+    json_patch::merge(&mut world.rows[0]["spec"], &json!({"source": null, "sources": sources("origin")}));
+    world.pass();
+    world.edit("a", json!({"spec": {"sources": sources("fork")}}));
+    assert!(world.pass().0.writes.is_empty());
+
+    world.rows[0]["spec"]["syncPolicy"] = json!(null);
+    world.pass();
+    assert_eq!(world.apps["a"]["spec"]["syncPolicy"], json!({"automated": {"prune": true}}));
+}
+
+#[test]
 fn each_policy_forbids_what_its_name_leaves_out() {
     for (policy, names, path) in [
         ("sync", &["b", "c"][..], "v2"),
