@@ -217,7 +217,8 @@ fn may_sync(windows: &[Value], attempt: Attempt, time: &str) -> bool {
 
 #[test]
 fn a_window_follows_its_time_zone_through_summer_time() {
-    let windows = [window("allow", json!({"timeZone": "Europe/Berlin"}))];
+    let windows = [json!({"timeZone": "Europe/Berlin"}), json!({"schedule": "CRON_TZ=Europe/Berlin 0 9 * * *"})];
+    let windows = windows.map(|zone| [window("allow", zone)]);
     for (time, open) in [
         ("2026-01-15T07:59:59.9Z", false),
         ("2026-01-15T08:00:00Z", true),
@@ -226,7 +227,7 @@ fn a_window_follows_its_time_zone_through_summer_time() {
         ("2026-07-15T07:30:00Z", true),
         ("2026-07-15T08:30:00Z", false),
     ] {
-        assert_eq!(may_sync(&windows, Attempt::default(), time), open, "{time}");
+        assert_eq!(windows.each_ref().map(|windows| may_sync(windows, Attempt::default(), time)), [open; 2], "{time}");
     }
 }
 

@@ -73,15 +73,18 @@ pub(super) struct Period {
 impl Period {
     fn new(window: &SyncWindow) -> Result<Self, Box<dyn Error>> {
         let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).sloppy_ranges(true);
+        // Argo CD's cron library lets a schedule name its own zone.
+        let zoned = ["CRON_TZ=", "TZ="].iter().find_map(|prefix| window.schedule.strip_prefix(prefix)?.split_once(' '));
+        let (zone, schedule) = zoned.unwrap_or((&window.time_zone, &window.schedule));
         Ok(Self {
             allows: match window.kind.as_str() {
                 "allow" => true,
                 "deny" => false,
                 other => return Err(format!("kind {other:?} is neither allow nor deny").into()),
             },
-            schedule: parser.build().parse(&window.schedule)?,
+            schedule: parser.build().parse(schedule)?,
             length: duration::parse(&window.duration)?,
-            zone: match window.time_zone.as_str() {
+            zone: match zone {
                 "" => TimeZone::UTC,
                 name => TimeZone::get(name).map_err(|_| format!("unknown time zone {name:?}"))?,
             },
