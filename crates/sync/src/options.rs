@@ -30,6 +30,11 @@ pub fn effective<'a>(object: &'a Value, options: &'a [String], name: &str) -> Op
     annotated(object, name).or_else(|| listed(options, name))
 }
 
+/// Whether the object or the whole sync sets `name`, one of the options that an object cannot turn off.
+pub fn is_on(object: &Value, options: &[String], name: &str) -> bool {
+    [annotated(object, name), listed(options, name)].contains(&Some("true"))
+}
+
 /// Whether the object's compare options hold exactly `option`, such as `IgnoreExtraneous`.
 pub fn has_compare_option(object: &Value, option: &str) -> bool {
     object::annotation_list(object, COMPARE_OPTIONS).any(|entry| entry == option)
@@ -52,6 +57,12 @@ mod tests {
         let options = ["Prune=confirm".to_owned(), "Replace=true".to_owned()];
         let found = ["Prune", "Replace", "Force"].map(|name| effective(&object, &options, name));
         assert_eq!(found, [Some("false"), Some("true"), None]);
+    }
+
+    #[test]
+    fn an_object_cannot_turn_off_what_is_on_for_the_sync() {
+        let object = json!({"metadata": {"annotations": {SYNC_OPTIONS: "PruneLast=false"}}});
+        assert!(is_on(&object, &["PruneLast=true".to_owned()], "PruneLast") && !is_on(&object, &[], "PruneLast"));
     }
 
     #[test]

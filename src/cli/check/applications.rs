@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use appset_crds::{Application, OperationPhase, SyncStatusCode, names};
+use appset_sync::options::{is_on, listed};
 use futures::StreamExt;
 
 use super::permissions::{Account, Needs, READ, WRITE};
@@ -158,16 +159,28 @@ fn describe(subject: &str, examined @ Examined { target, comparison, .. }: &Exam
 
 async fn add_needs(target: &Target, comparison: &Comparison, needs: &mut Needs) {
     let cluster = &target.cluster;
-    for Resource { key, .. } in comparison.resources.iter().filter(|resource| resource.permitted && !resource.skipped) {
+    let (spec, options) = (&target.app.spec, target.app.spec.sync_options());
+    for Resource { key, desired, .. } in
+        comparison.resources.iter().filter(|resource| resource.permitted && !resource.skipped)
+    {
         let Ok(Some(kind)) = cluster.kind(&key.group, "", &key.kind).await else { continue };
         let watched_in = if cluster.namespaces.is_empty() { "" } else { &key.namespace };
         needs.add(&key.group, &kind.endpoint.plural, watched_in, READ);
         // Under impersonation the project's own accounts write.
         if !target.settings.impersonation {
             needs.add(&key.group, &kind.endpoint.plural, &key.namespace, WRITE);
+            if desired.as_ref().is_some_and(|desired| is_on(&desired.value(), options, "Replace")) {
+                needs.add(&key.group, &kind.endpoint.plural, &key.namespace, &["update"]);
+            }
         }
     }
     if target.settings.impersonation {
         needs.add("", "serviceaccounts", "", &["impersonate"]);
+    } else if listed(options, "CreateNamespace") == Some("true") && !spec.destination.namespace.is_empty() {
+        if spec.sync_policy.as_ref().is_some_and(|policy| policy.managed_namespace_metadata.is_some()) {
+            needs.add("", "namespaces", "", &["create", "patch"]);
+        } else if let Ok(false) = cluster.has_namespace(&target.instance, &spec.destination.namespace).await {
+            needs.add("", "namespaces", "", &["get", "create"]);
+        }
     }
 }

@@ -78,6 +78,10 @@ fn it_is_ready_while_all_is_in_step_and_then_names_each_thing_that_is_not() {
         &denied,
         &["applications.argoproj.io in", "leases", &format!("cannot create, delete, patch secrets in {}", t.target)],
     );
+    let policy = json!({"syncOptions": ["CreateNamespace=true", "Replace=true"], "managedNamespaceMetadata": {}});
+    t.patch("Application", "unhealed", json!({"spec": {"syncPolicy": policy}}));
+    let denied = found(&check(&t, &["--service-account=nobody"]), "permission");
+    shows(&denied, &["cannot create, patch namespaces", "patch, update configmaps"]);
     assert_eq!(found(&check(&t, &["--service-account=controller"]), "permission"), "");
     let limited = t.file("limited.kubeconfig", &t.hub.kubeconfig(&t.hub.token(&t.id, "nobody"), &t.id));
     shows(
