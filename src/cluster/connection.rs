@@ -106,7 +106,14 @@ impl Connection {
     ) -> Result<Option<Bytes>, Error> {
         let session = self.session().await?;
         match patiently(session.api.request(Method::GET, path, headers, Bytes::new())).await {
-            Err(error) if error.is_not_found() => Ok(None),
+            // A gateway that has lost its route says so of everything, and then nothing would seem to exist.
+            Err(error) if error.is_not_found() => match patiently(session.api.get_path("/version")).await {
+                Ok(_) => Ok(None),
+                Err(failure) => {
+                    *session.ends.lock() = Instant::now();
+                    Err(self.unreachable(failure))
+                }
+            },
             answer => answer.map(Some).map_err(|failure| self.failed(&session, action, failure)),
         }
     }

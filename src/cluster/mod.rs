@@ -142,6 +142,11 @@ impl Cluster {
         Ok(())
     }
 
+    /// Takes back [`Self::watch_everything`].
+    pub fn watch_no_more(&self, instance: &str) {
+        self.index.end_survey(instance);
+    }
+
     /// An object at `version`, or at any if that is empty. `instance` is woken when the answer changes.
     pub async fn get(&self, instance: &str, key: &ResourceKey, version: &str) -> Result<Option<Arc<Live>>, Error> {
         self.manages(key)?;
@@ -165,10 +170,10 @@ impl Cluster {
         self.index.tracked_by(instance)
     }
 
-    /// The objects of watched kinds in `namespace` that have neither a mark nor an owner reference.
+    /// The objects of watched kinds in `namespace` that have no owner reference, each with its mark.
     /// `instance` is woken when there are more or fewer.
-    pub fn untracked_in(&self, instance: &str, namespace: &str) -> Vec<ResourceKey> {
-        self.index.untracked_in(instance, namespace)
+    pub fn roots_in(&self, instance: &str, namespace: &str) -> Vec<(ResourceKey, Option<Arc<str>>)> {
+        self.index.roots_in(instance, namespace)
     }
 
     /// Takes in the server's answer to a write by `instance`, so that its next read sees the write.

@@ -113,6 +113,8 @@ impl Clusters {
             ("", "") => return Err(Error::NoDestination),
             ("", server) => server.trim_end_matches('/'),
             (name, "") => match known.servers_by_name.get(name).into_iter().flatten().collect::<Vec<_>>()[..] {
+                // As in Argo CD, even if a Secret gives it another name.
+                [] if name == appset_crds::names::LOCAL_CLUSTER => LOCAL_SERVER,
                 [] => return Err(Error::UnknownName(name.to_owned())),
                 [server] => server,
                 ref servers => return Err(Error::AmbiguousName(servers.iter().copied().cloned().collect())),

@@ -101,7 +101,7 @@ impl Tracking {
         let (instance, rest) = object::annotation(object, TRACKING_ID)?.split_once(':')?;
         let (group_kind, place) = rest.split_once(':')?;
         let (namespace, name) = place.split_once('/')?;
-        let generated = name.is_empty() && object["metadata"]["generateName"].is_string() && hook::is_hook(object);
+        let generated = name.is_empty() && hook::is_hook(object);
         let names_itself = group_kind.split_once('/')? == object::group_kind(object)
             && ["", namespace].contains(&object::namespace(object))
             && (name == object::name(object) || generated);

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use appset_crds::ApplicationCondition;
-use appset_sync::ResourceKey;
-use appset_sync::tracking::Method;
+use appset_sync::{ResourceKey, object};
 
 use super::{Error, Resource, Target};
 use crate::cluster::{Gvk, Live};
+use crate::hub::Hub;
 
 fn is_visible(target: &Target, key: &ResourceKey) -> bool {
     !target.settings.excludes(&key.group, &key.kind, &target.cluster.server)
@@ -52,70 +52,62 @@ pub(super) async fn find(target: &Target, resource: &Resource) -> Result<Option<
     Ok(cluster.get(&target.instance, key, if served { &resource.version } else { "" }).await?)
 }
 
-/// The Application's objects in the index.
-pub(super) fn owned(target: &Target) -> Result<Vec<Arc<Live>>, Error> {
-    let mut objects = target.cluster.tracked_by(&target.instance)?;
-    objects.retain(|live| is_visible(target, &live.key));
-    if target.settings.tracking.method == Method::Label {
-        let parents: HashSet<_> = objects.iter().map(|live| live.key.clone()).collect();
-        objects.retain(|live| !implied_parents(&live.key).any(|parent| parents.contains(&parent)));
+/// The Application's objects in the index, among those that `matter`.
+pub(super) async fn owned(target: &Target, matter: impl Fn(&Live) -> bool) -> Result<Vec<Arc<Live>>, Error> {
+    let mut objects = Vec::new();
+    for live in target.cluster.tracked_by(&target.instance)? {
+        if matter(&live) && is_visible(target, &live.key) && !is_a_stateful_sets(target, &live.key).await {
+            objects.push(live);
+        }
     }
-    objects.sort_by(|a, b| a.key.cmp(&b.key));
     Ok(objects)
 }
 
-/// What may have made an object and passed its labels on without leaving an owner reference: a
-/// Service its Endpoints, or a StatefulSet its claim `TEMPLATE-SET-ORDINAL`.
-fn implied_parents(key: &ResourceKey) -> impl Iterator<Item = ResourceKey> {
-    let service = key.is("", "Endpoints").then(|| ResourceKey::new("", "Service", &key.namespace, &key.name));
+/// As in Argo CD, a claim belongs to the StatefulSet that would mount it, although no reference says so. Data is at
+/// stake, so a StatefulSet that cannot be read is taken to be there.
+async fn is_a_stateful_sets(target: &Target, claim: &ResourceKey) -> bool {
+    for (template, set) in claim_origins(claim) {
+        let set = ResourceKey::new("apps", "StatefulSet", &claim.namespace, set);
+        let Ok(live) = target.cluster.get(&target.instance, &set, "v1").await else { return true };
+        let set = live.map(|live| live.value()).unwrap_or_default();
+        if object::items(&set["spec"]["volumeClaimTemplates"]).iter().any(|found| object::name(found) == template) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Each way to read a claim's name as `TEMPLATE-SET-ORDINAL`.
+fn claim_origins(key: &ResourceKey) -> Vec<(&str, &str)> {
     let is_claim = |(_, ordinal): &(&str, &str)| key.is("", "PersistentVolumeClaim") && ordinal.parse::<u32>().is_ok();
     let stem = key.name.rsplit_once('-').filter(is_claim).map_or("", |(stem, _)| stem);
-    let sets =
-        stem.match_indices('-').map(|(at, _)| ResourceKey::new("apps", "StatefulSet", &key.namespace, &stem[at + 1..]));
-    service.into_iter().chain(sets)
+    stem.match_indices('-').map(|(at, _)| (&stem[..at], &stem[at + 1..])).collect()
 }
 
 /// The Application's live objects that its project allows it to touch, found without rendering.
 pub async fn tracked(target: &Target) -> Result<Vec<Arc<Live>>, Error> {
     watch(target, std::iter::empty()).await?;
-    owned(target)
+    owned(target, |_| true).await
 }
 
 /// Counts the objects in the destination namespace that belong to nothing, if the project asks for that.
 pub(super) async fn orphan_warning(
+    hub: &Hub,
     target: &Target,
     resources: &[Resource],
 ) -> Result<Option<ApplicationCondition>, Error> {
     if !target.project.warns_of_orphans() {
+        target.cluster.watch_no_more(&target.instance);
         return Ok(None);
     }
     target.cluster.watch_everything(&target.instance, &target.settings).await?;
     let wanted: HashSet<_> = resources.iter().map(|resource| &resource.key).collect();
-    let mut orphans = target.cluster.untracked_in(&target.instance, &target.app.spec.destination.namespace);
-    orphans.retain(|key| !wanted.contains(key) && target.project.counts_as_orphan(key));
+    let mut orphans = target.cluster.roots_in(&target.instance, &target.app.spec.destination.namespace);
+    let exists = |instance: &str| hub.applications.get(&hub.application_of(instance)).is_some();
+    orphans.retain(|(key, mark)| {
+        !mark.as_deref().is_some_and(exists) && !wanted.contains(key) && target.project.counts_as_orphan(key)
+    });
     let message = format!("Application has {} orphaned resources", orphans.len());
     Ok((!orphans.is_empty())
         .then(|| ApplicationCondition::new(ApplicationCondition::ORPHANED_RESOURCE_WARNING, message)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_claim_may_be_a_stateful_sets_and_endpoints_their_services() {
-        let parents = |kind, name| {
-            let key = ResourceKey::new("", kind, "shop", name);
-            implied_parents(&key).map(|parent| parent.to_string()).collect::<Vec<_>>()
-        };
-        assert_eq!(
-            parents("PersistentVolumeClaim", "data-my-db-0"),
-            ["apps/StatefulSet/shop/my-db", "apps/StatefulSet/shop/db"]
-        );
-        assert_eq!(parents("Endpoints", "web"), ["/Service/shop/web"]);
-        assert_eq!(
-            (parents("PersistentVolumeClaim", "data-db-old").len(), parents("Secret", "data-db-0").len()),
-            (0, 0)
-        );
-    }
 }

@@ -128,8 +128,10 @@ pub async fn compare(context: &Context, target: &Target, rendered: &Rendered) ->
         resource.live = live::find(target, resource).await?;
     }
     let wanted: HashSet<_> = resources.iter().map(|resource| &resource.key).collect();
-    let mut extra = live::owned(target)?;
-    extra.retain(|live| !wanted.contains(&live.key) && !is_managed_namespace(target, live));
+    // OpenShift serves some objects under a second group, and pruning that one would delete the wanted one.
+    let found: HashSet<_> = resources.iter().filter_map(|resource| Some(&resource.live.as_ref()?.uid)).collect();
+    let is_wanted = |live: &Live| wanted.contains(&live.key) || !live.uid.is_empty() && found.contains(&live.uid);
+    let extra = live::owned(target, |live| !is_wanted(live) && !is_managed_namespace(target, live)).await?;
     resources.extend(extra.into_iter().map(Resource::extraneous));
 
     let mut failures = BTreeSet::new();
@@ -163,7 +165,7 @@ pub async fn compare(context: &Context, target: &Target, rendered: &Rendered) ->
             format!("cannot judge the health of {kind}: {cause}"),
         )
     }));
-    conditions.extend(live::orphan_warning(target, &resources).await?);
+    conditions.extend(live::orphan_warning(&context.hub, target, &resources).await?);
     Ok(Comparison::new(target, resources, conditions))
 }
 

@@ -1,5 +1,7 @@
 //! Deletes an Application's resources, last wave first.
 
+use std::collections::HashSet;
+
 use appset_sync::options::{effective, wave};
 use appset_sync::plan::{self, Doomed, Removal};
 use appset_sync::{ResourceKey, hook, object};
@@ -9,7 +11,7 @@ use super::containers::Containers;
 use super::{Error, UNCONFIRMED};
 use crate::api::Propagation;
 use crate::application::operation::{Mode, Progress, Writer, concurrently, is_confirmed, unpin};
-use crate::application::{Claims, Draft, Target, compare};
+use crate::application::{Claims, Draft, Target, compare, status};
 use crate::context::Context;
 use crate::guard;
 
@@ -23,6 +25,13 @@ pub(super) async fn run(
 ) -> Result<Progress, Error> {
     let (options, containers) = (target.app.spec.sync_options(), Containers::of(context, target));
     let confirmed = is_confirmed(&target.app, target.app.metadata.deletion_timestamp.as_deref());
+    // As in Argo CD, `Prune=confirm` counts too, and so does an option that is in git and not synced yet.
+    let flagged = target.app.status.resources.iter().filter(|entry| entry.requires_deletion_confirmation);
+    let flagged: HashSet<_> = flagged.map(status::key).collect();
+    let asks = |live: &Value| {
+        ["Delete", "Prune"].iter().any(|name| effective(live, options, name) == Some("confirm"))
+            || flagged.contains(&ResourceKey::of(live))
+    };
     let mut objects = Vec::new();
     for live in compare::tracked(target).await? {
         let Some(value) = unpin(&target.cluster, &target.instance, &live.value()).await? else { continue };
@@ -37,7 +46,7 @@ pub(super) async fn run(
         let doomed = |live: &Value| Doomed {
             wave: wave(live),
             terminating: object::is_terminating(live),
-            unconfirmed: !confirmed && !hook::is_hook(live) && effective(live, options, "Delete") == Some("confirm"),
+            unconfirmed: !confirmed && !hook::is_hook(live) && asks(live),
         };
         let removal = plan::next_removal(&objects.iter().map(doomed).collect::<Vec<_>>());
         let unconfirmed = match &removal {

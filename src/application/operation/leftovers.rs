@@ -2,7 +2,8 @@
 
 use appset_crds::{Application, OperationPhase, OperationState, ResourceResult};
 use appset_sync::ResourceKey;
-use appset_sync::health::HealthCode;
+use appset_sync::health::{Health, HealthCode};
+use appset_sync::hook::{self, DeletePolicy};
 use serde_json::Value;
 
 use super::results;
@@ -43,7 +44,9 @@ pub(super) async fn terminate(context: &Context, target: &Target, state: &mut Op
     let mut errors = Vec::new();
     for entry in entries.filter(|entry| !entry.hook_type.is_empty()).filter(unfinished) {
         (entry.hook_phase, entry.message) = match stop(context, target, entry).await {
-            Ok(()) => (Some(OperationPhase::Failed), "Terminated".to_owned()),
+            Ok(Some(Health { code: HealthCode::Healthy, message })) => (Some(OperationPhase::Succeeded), message),
+            Ok(Some(Health { code: HealthCode::Degraded, message })) => (Some(OperationPhase::Failed), message),
+            Ok(_) => (Some(OperationPhase::Failed), "Terminated".to_owned()),
             Err(error) => {
                 errors.push(error.to_string());
                 (Some(OperationPhase::Error), format!("Failed to delete: {error}"))
@@ -56,17 +59,16 @@ pub(super) async fn terminate(context: &Context, target: &Target, state: &mut Op
     Ending::error(results::because("Operation termination had errors", errors.iter().map(String::as_str)))
 }
 
-async fn stop(context: &Context, target: &Target, entry: &ResourceResult) -> Result<(), WriteError> {
-    let Some(live) = own(&target.cluster, &target.instance, &results::key(entry), &entry.version).await? else {
-        return Ok(());
-    };
+/// Gives the health that the hook had. One that has just finished stays, unless it is to go when a sync fails.
+async fn stop(context: &Context, target: &Target, entry: &ResourceResult) -> Result<Option<Health>, WriteError> {
+    let live = own(&target.cluster, &target.instance, &results::key(entry), &entry.version).await?;
+    let Some(live) = live.filter(hook::is_hook) else { return Ok(None) };
     let health = compare::health_of(context, target, &live).await;
-    if appset_sync::hook::is_hook(&live)
-        && health.is_some_and(|health| !matches!(health.code, HealthCode::Healthy | HealthCode::Degraded))
-    {
+    let runs = health.as_ref().is_some_and(|health| !matches!(health.code, HealthCode::Healthy | HealthCode::Degraded));
+    if runs || hook::delete_policies(&live).contains(&DeletePolicy::HookFailed) {
         Writer::new(target).await?.delete_hook(&live, Propagation::Foreground).await?;
     }
-    Ok(())
+    Ok(health)
 }
 
 /// A result may be forged, so it counts only for an object that is marked as this Application's.

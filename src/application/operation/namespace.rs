@@ -77,10 +77,15 @@ impl Sync<'_> {
                 (api.patch(&endpoint, "", &key.name, Patch::Apply(&namespace), options).await?, "serverside-applied")
             }
             // A plain creation: an apply that lost a race would take away the metadata that the winner manages.
-            None => match api.create(&endpoint, "", &merge::with_last_applied(&namespace), options).await {
-                Err(error) if error.is_already_exists() => return Ok(None),
-                created => (created?, "created"),
-            },
+            None => {
+                if listed(&self.request.sync_options, "ServerSideApply") != Some("true") {
+                    namespace = merge::with_last_applied(&namespace);
+                }
+                match api.create(&endpoint, "", &namespace, options).await {
+                    Err(error) if error.is_already_exists() => return Ok(None),
+                    created => (created?, "created"),
+                }
+            }
         };
         if mode == Mode::Real {
             target.cluster.record(&target.instance, &written);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use appset_crds::{OperationState, SyncOperation};
 use appset_sync::ResourceKey;
-use appset_sync::options::effective;
+use appset_sync::options::{effective, is_on};
 use appset_sync::plan::{self, Action, Awaited, State, Step, Task};
 
 use super::attempt::Halt;
@@ -89,9 +89,9 @@ impl Sync<'_> {
         for (position, (task, item)) in self.tasks.iter().zip(&self.items).enumerate() {
             let ResourceKey { group, kind, .. } = &task.key;
             let defined = || defined.contains(&(group.clone(), kind.clone()));
-            let skip = || effective(item.object(), &self.request.sync_options, "SkipDryRunOnMissingResource");
+            let skip = || is_on(item.object(), &self.request.sync_options, "SkipDryRunOnMissingResource");
             let verdict = match self.writer.admit(&task.key, &item.version).await {
-                Err(WriteError::Unserved { .. }) if skip() == Some("true") || defined() => {
+                Err(WriteError::Unserved { .. }) if skip() || defined() => {
                     let Target { project, cluster, .. } = self.target;
                     project.permit_resource(&task.key, !task.key.namespace.is_empty(), cluster).map_err(Into::into)
                 }

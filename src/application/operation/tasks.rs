@@ -8,7 +8,7 @@ use appset_crds::{
 use appset_sync::ResourceKey;
 use appset_sync::hook;
 use appset_sync::object::{self, items, text};
-use appset_sync::options::{effective, listed, wave};
+use appset_sync::options::{effective, is_on, listed, wave};
 use appset_sync::plan::{self, Action, Check, Phase, State, Task};
 use serde_json::Value;
 
@@ -121,7 +121,7 @@ pub(super) async fn build(
         }
     }
 
-    let prune_last = |task: &Task| effective(objects[task.object].0.object(), options, "PruneLast") == Some("true");
+    let prune_last = |task: &Task| is_on(objects[task.object].0.object(), options, "PruneLast");
     plan::order(&mut tasks, prune_last, |task| children::is_child(&task.key.group, &task.key.kind));
     let results = Results::new(stored, tasks.iter().map(|task| &task.key));
     let out_of_sync_only = listed(options, "ApplyOutOfSyncOnly") == Some("true");

@@ -31,6 +31,11 @@ impl Reasons {
     }
 }
 
+/// Whether the draft says why no automatic sync starts.
+pub(super) fn has_reasons(draft: &Draft) -> bool {
+    draft.status.conditions.iter().any(|condition| Reasons::KINDS.contains(&condition.r#type.as_str()))
+}
+
 impl Pass<'_> {
     /// True if the draft now has an operation to drive. `compared` says whether its comparison is fresh.
     pub(super) async fn start(

@@ -46,14 +46,12 @@ impl Placements {
         let index = self.0.lock().remove(instance);
         if let Some(index) = index.as_ref().and_then(Weak::upgrade) {
             index.declare(&instance.into(), Vec::new());
-            let mut demand = index.demand.lock();
-            demand.users.remove(instance);
-            let survey_is_over = demand.surveyors.remove(instance) && demand.surveyors.is_empty();
-            drop(demand);
-            if survey_is_over {
-                index.declare(&SURVEY.into(), Vec::new());
-            }
+            index.demand.lock().users.remove(instance);
+            index.end_survey(instance);
             index.shared.interest.lock().remove(instance);
+            // What it has left behind may be orphans now.
+            let surveyors = index.demand.lock().surveyors.clone();
+            surveyors.into_iter().for_each(|surveyor| index.shared.wake(surveyor.into()));
         }
     }
 
@@ -77,6 +75,15 @@ impl Index {
         self.demand.lock().surveyors.insert(instance.to_owned());
         // The feeds log their own failures, and a warning about orphans is not worth failing a pass for.
         let _ = self.require(&SURVEY.into(), kinds).await;
+    }
+
+    pub fn end_survey(self: &Arc<Self>, instance: &str) {
+        let mut demand = self.demand.lock();
+        let was_last = demand.surveyors.remove(instance) && demand.surveyors.is_empty();
+        drop(demand);
+        if was_last {
+            self.declare(&SURVEY.into(), Vec::new());
+        }
     }
 
     async fn require(self: &Arc<Self>, instance: &Arc<str>, kinds: &[Gvk]) -> Result<(), Error> {

@@ -74,13 +74,15 @@ impl Index {
         Ok(tracked)
     }
 
-    pub fn untracked_in(&self, instance: &str, namespace: &str) -> Vec<ResourceKey> {
+    pub fn roots_in(&self, instance: &str, namespace: &str) -> Vec<(ResourceKey, Option<Arc<str>>)> {
         self.shared.interest.lock().add(instance, &Interest::orphans(namespace));
         let mut keys = Vec::new();
         for ((group, kind), watched) in &self.demand.lock().kinds {
             for feed in &watched.feeds {
                 let table = feed.table.lock();
-                keys.extend(table.orphans(namespace).map(|name| ResourceKey::new(group, kind, namespace, name)));
+                keys.extend(
+                    table.roots(namespace).map(|(name, mark)| (ResourceKey::new(group, kind, namespace, name), mark)),
+                );
             }
         }
         keys.sort();

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use appset_sync::ResourceKey;
 use appset_sync::tracking::Tracking;
+use appset_sync::{ResourceKey, object};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -77,7 +77,7 @@ impl<'a> Glimpse<'a> {
             raw,
             key: ResourceKey::of(&head),
             owner: tracking.owner(&head).map(Arc::from),
-            has_owner_references,
+            has_owner_references: has_owner_references || has_implied_owner(&head),
             version,
         }
     }
@@ -99,5 +99,16 @@ impl<'a> Glimpse<'a> {
             json: self.raw.json().into(),
             converted: OnceLock::new(),
         })
+    }
+}
+
+/// Whether Argo CD takes the object for a Service's, a ServiceAccount's or an OperatorGroup's, and so never deletes it.
+fn has_implied_owner(head: &Value) -> bool {
+    let has = |annotation| object::annotation(head, annotation).is_some_and(|value| !value.is_empty());
+    match object::group_kind(head) {
+        ("", "Endpoints") => true,
+        ("", "Secret") => has("kubernetes.io/service-account.uid") && has("kubernetes.io/service-account.name"),
+        ("operators.coreos.com", "ClusterServiceVersion") => has("olm.operatorGroup"),
+        _ => false,
     }
 }

@@ -36,7 +36,7 @@ pub(super) struct Changed {
     pub name: Name,
     /// The instances that it belonged to before and after.
     pub owners: [Option<Arc<str>>; 2],
-    /// Whether it joined or left the objects that nothing owns.
+    /// Whether it may have joined or left the objects that nothing owns.
     pub orphans_differ: bool,
 }
 
@@ -70,10 +70,11 @@ impl Content {
         if let Self::Kept(live) = self { live.owner.clone() } else { None }
     }
 
-    fn is_orphan(&self) -> bool {
+    /// Whether no other object owns it.
+    fn is_root(&self) -> bool {
         match self {
             Self::Unread { has_owner_references } => !has_owner_references,
-            Self::Kept(live) => live.owner.is_none() && !live.has_owner_references,
+            Self::Kept(live) => !live.has_owner_references,
             Self::Deleted(_) => false,
         }
     }
@@ -97,9 +98,9 @@ impl Table {
         })
     }
 
-    /// The names in `namespace` of the objects that nothing owns.
-    pub fn orphans(&self, namespace: &str) -> impl Iterator<Item = &str> {
-        self.inside(namespace).filter(|(_, content)| content.is_orphan()).map(|(name, _)| name)
+    /// The names in `namespace` of the objects that no other owns, each with the instance that marked it.
+    pub fn roots(&self, namespace: &str) -> impl Iterator<Item = (&str, Option<Arc<str>>)> {
+        self.inside(namespace).filter(|(_, content)| content.is_root()).map(|(name, content)| (name, content.owner()))
     }
 
     pub fn has_any_in(&self, namespace: &str) -> bool {
@@ -193,20 +194,21 @@ impl Table {
     }
 
     fn replace(&mut self, name: Name, new: Option<Entry>) -> Changed {
-        let traits = |entry: &Entry| (entry.content.owner(), entry.content.is_orphan());
-        let (new_owner, is_orphan) = new.as_ref().map(traits).unwrap_or_default();
+        let traits = |entry: &Entry| (entry.content.owner(), entry.content.is_root());
+        let (new_owner, is_root) = new.as_ref().map(traits).unwrap_or_default();
         let old = match new {
             Some(entry) => self.entries.insert(name.clone(), entry),
             None => self.entries.remove(&name),
         };
-        let (old_owner, was_orphan) = old.as_ref().map(traits).unwrap_or_default();
+        let (old_owner, was_root) = old.as_ref().map(traits).unwrap_or_default();
         if old_owner != new_owner {
             if let Some(owner) = &old_owner {
                 self.tracked.remove(&(owner.clone(), name.clone()));
             }
             self.tracked.extend(new_owner.clone().map(|owner| (owner, name.clone())));
         }
-        Changed { name, owners: [old_owner, new_owner], orphans_differ: was_orphan != is_orphan }
+        let orphans_differ = was_root != is_root || old_owner != new_owner;
+        Changed { name, owners: [old_owner, new_owner], orphans_differ }
     }
 }
 

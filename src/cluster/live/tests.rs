@@ -43,8 +43,8 @@ fn an_untracked_object_is_only_a_name_until_it_is_read_and_then_stays_fresh() {
     let mut table = Table::default();
     put(&mut table, &config_map(1, 5, None), Source::Watch);
     assert!(matches!(table.get(&key()), Lookup::Unread));
-    assert_eq!(table.orphans("web").collect::<Vec<_>>(), ["one"]);
-    assert_eq!(table.orphans("we").count(), 0);
+    assert_eq!(table.roots("web").collect::<Vec<_>>(), [("one", None)]);
+    assert_eq!(table.roots("we").count(), 0);
     assert!(put(&mut table, &config_map(1, 5, None), Source::Answer).is_none());
     put(&mut table, &config_map(1, 6, None), Source::Watch);
     assert_eq!(revision(&table), Some(6));

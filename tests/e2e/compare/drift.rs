@@ -142,9 +142,26 @@ fn a_field_that_leaves_git_and_stays_with_its_other_manager_is_no_drift() {
     let options = json!({"spec": {"syncPolicy": {"syncOptions": ["CreateNamespace=true", "ServerSideApply=true"]}}});
     let repo = deploy(&t, &version(json!({"a": "1", "shared": "1"})), merged(no_self_heal(), options));
     t.synced("web");
+    assert_eq!(t.hub.get("Namespace", "", &t.target)["metadata"]["annotations"], Value::Null);
     t.hub.apply(&t.target, &config_map("one", json!({"shared": "1"})));
     t.synced_at("web", &repo.commit(&[("app/all.yaml", &yaml(&version(json!({"a": "1"}))))]));
     assert_eq!(t.live("ConfigMap", "one")["data"], json!({"a": "1", "shared": "1"}));
+}
+
+#[test]
+fn a_placeholder_that_a_controller_fills_in_is_no_drift_under_server_side_apply() {
+    let t = Bed::start(&[]);
+    let webhook = json!({"name": "check.example.com", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+        "clientConfig": {"url": "https://check.example.invalid", "caBundle": ""}});
+    let kind = "ValidatingWebhookConfiguration";
+    let hooks = object("admissionregistration.k8s.io/v1", kind, &t.id, json!({"webhooks": [webhook]}));
+    let account = object("v1", "ServiceAccount", "puller", json!({"imagePullSecrets": []}));
+    let options = json!({"spec": {"syncPolicy": {"syncOptions": ["CreateNamespace=true", "ServerSideApply=true"]}}});
+    let _repo = deploy(&t, &[hooks, account], merged(no_self_heal(), options));
+    t.synced("web");
+    t.hub.patch(kind, "", &t.id, json!([{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": "Cg=="}]));
+    t.hub.patch("ServiceAccount", &t.target, "puller", json!({"imagePullSecrets": [{"name": "injected"}]}));
+    holds("it stays Synced", || t.app("web")["status"]["sync"]["status"] == "Synced");
 }
 
 #[test]

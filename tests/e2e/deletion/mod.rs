@@ -47,6 +47,19 @@ fn a_cascade_asks_first_goes_by_reverse_waves_and_spares_what_is_protected_or_wa
 }
 
 #[test]
+fn a_cascade_also_asks_for_what_confirms_its_prune_or_is_protected_only_in_git_so_far() {
+    let guarded = with_options("Prune=confirm", plain("guarded"));
+    let m = Manual::new(&[guarded.clone(), plain("late")]);
+    let t = &m.t;
+    m.sync(&[]);
+    m.commit(&[guarded, with_options("Delete=confirm", plain("late"))]);
+    until_eq(|| t.app("app")["status"]["sync"]["status"].take(), "OutOfSync");
+    delete_with(t, FINALIZER);
+    t.reports("Application", "app", "DeletionConfirmationWarning", "ConfigMap/guarded, ConfigMap/late");
+    assert_eq!(present(t, "ConfigMap"), ["guarded", "late"]);
+}
+
+#[test]
 fn hooks_run_before_and_after_the_cascade_and_a_failed_one_says_so() {
     let after = cleaned_up("HookSucceeded", annotated(job("after"), json!({"helm.sh/hook": "post-delete"})));
     let m = Manual::new(&[plain("one"), hook("PreDelete", job("before")), after]);

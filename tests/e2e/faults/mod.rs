@@ -92,6 +92,40 @@ fn work_goes_on_beside_a_dead_aggregated_api_and_after_the_api_server_restarts()
 }
 
 #[test]
+fn a_gateway_that_finds_nothing_does_not_end_a_deletion() {
+    let t = Bed::new();
+    let front = Front::of(&t);
+    let config = json!({"bearerToken": "any"}).to_string();
+    t.apply(&argo_secret("cluster", "edge", json!({"name": "edge", "server": front.url, "config": config})));
+    t.restart(&[]);
+    let repo = Repo::with(&[("README", "")]);
+    add(&repo, "a", "1");
+    let remote = json!({"metadata": {"finalizers": [FINALIZER]}, "spec": {"destination": {"server": front.url}}});
+    t.apply(&merged(t.application("a", &repo, "a"), remote));
+    settles(&t, "a", "1");
+
+    front.set(|_| Some(Fault::Refuse(404)));
+    t.delete("Application", "a");
+    t.reports("Application", "a", "DeletionError", "");
+    holds("it waits", || !t.app("a").is_null());
+    front.set(|_| None);
+    until("both are gone", || t.app("a").is_null() && t.live("ConfigMap", "a").is_null());
+}
+
+#[test]
+fn the_local_cluster_answers_to_its_usual_name_beside_that_of_its_secret() {
+    let t = Bed::start(&[]);
+    t.apply(&argo_secret("cluster", "hub", json!({"name": "hub", "server": IN_CLUSTER})));
+    let repo = Repo::with(&[("README", "")]);
+    for name in ["hub", "in-cluster"] {
+        add(&repo, name, "1");
+        let by_name = json!({"spec": {"destination": {"server": null, "name": name}}});
+        t.apply(&merged(t.application(name, &repo, name), by_name));
+        settles(&t, name, "1");
+    }
+}
+
+#[test]
 fn what_happened_while_a_watch_had_expired_is_found_by_a_new_list() {
     let t = Bed::new();
     let front = Front::of(&t);

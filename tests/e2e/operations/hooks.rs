@@ -97,6 +97,25 @@ fn termination_and_the_timeout_delete_the_running_hook_even_while_git_is_down() 
 }
 
 #[test]
+fn a_termination_tells_how_a_finished_hook_ended_and_stops_one_that_has_no_name() {
+    let nameless = merged(job("nameless"), json!({"metadata": {"name": null}}));
+    let jobs = [job("done"), cleaned_up("HookFailed", job("failed")), nameless];
+    let m = Manual::new(&jobs.map(|job| hook("PreSync", job)));
+    let t = &m.t;
+    m.begin(&[]);
+    m.says("completion of hook");
+    until_eq(|| present(t, "Job").len(), 3);
+    t.kill();
+    t.hub.finish_job(&t.target, "done", true);
+    t.hub.finish_job(&t.target, "failed", false);
+    t.patch("Application", "app", json!({"status": {"operationState": {"phase": "Terminating"}}}));
+    t.restart(&[]);
+    m.ends("Failed");
+    assert_eq!(["done", "failed"].map(|name| m.result(name, "hookPhase")), ["Succeeded", "Failed"]);
+    until_eq(|| present(t, "Job"), ["done"]);
+}
+
+#[test]
 fn a_hook_of_two_phases_runs_twice_and_is_released_when_its_application_vanishes() {
     let m = Manual::new(&[hook("PreSync,PostSync", job("twice")), plain("one")]);
     let t = &m.t;

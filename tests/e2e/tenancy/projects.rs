@@ -131,8 +131,22 @@ fn an_object_of_no_application_is_reported_while_the_project_asks() {
     s.t.hub.apply(&s.home, &plain("stray"));
     s.says("Application", "web", "has 1 orphaned resources");
     holds("the count is final", || s.get("Application", "web")["status"].to_string().contains("has 1 orphaned"));
+
+    s.repo.commit(&[("left/all.yaml", &yaml(&[plain("left")]))]);
+    s.t.apply(&s.application("left", "left", json!({})));
+    s.exists("ConfigMap", "left");
+    s.t.hub.delete("Application", &s.home, "left");
+    s.says("Application", "web", "has 2 orphaned resources");
+
+    let watched = || {
+        let page = s.t.controller().get("/metrics").1;
+        let line = page.lines().find(|line| line.starts_with("argocd_cluster_api_resources{"));
+        line.and_then(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).unwrap()
+    };
+    assert!(watched() > 10.0);
     s.project(json!({}));
     until_eq(|| condition(&s.get("Application", "web"), "OrphanedResourceWarning"), None);
+    until("the other kinds are watched no more", || watched() < 10.0);
 }
 
 #[test]

@@ -64,6 +64,9 @@ impl Diff {
         for version in [&mut original, &mut wanted, &mut live] {
             normalise(version, desired, rules, &selection)?;
         }
+        if style == Style::ServerSide && built_in {
+            drop_placeholders(&mut wanted, &original);
+        }
         let whole = (style == Style::Json).then(|| live.clone());
         if style == Style::Json {
             drop_foreign_fields_in_lists(&mut live, &original, &wanted, false);
@@ -164,6 +167,19 @@ fn excuse_label_tracking(tracking: &Tracking, desired: &Value, live: &mut Value)
                 object::remove(live, &["metadata", "labels"]);
             }
         }
+    }
+}
+
+/// As in Argo CD, an empty list or `caBundle` that somebody else has filled in is not drift.
+fn drop_placeholders(desired: &mut Value, owned: &Value) {
+    match desired {
+        Value::Object(map) => map.retain(|key, value| {
+            drop_placeholders(value, &owned[key]);
+            let is_empty = value.as_array().is_some_and(Vec::is_empty) || key == "caBundle" && value == "";
+            !is_empty || owned.get(key).is_some()
+        }),
+        Value::Array(list) => list.iter_mut().enumerate().for_each(|(at, entry)| drop_placeholders(entry, &owned[at])),
+        _ => {}
     }
 }
 
