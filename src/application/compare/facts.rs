@@ -51,6 +51,7 @@ pub(super) async fn of(comparer: &Comparer, target: &Target, live: &Live) -> Arc
     let (mut value, key) = (live.value(), &live.key);
     let health = comparer.scripts.assess(script, &value).await;
     let reads_clock = script.is_some_and(|script| script.contains("os."));
+    let exposed = Exposed::by(key, &value);
     let has_status =
         object::remove(&mut value, &["status"]).is_some_and(|s| s.as_object().is_some_and(|s| !s.is_empty()));
     let custom = (is_custom(&key.group) || ADD_ON_GROUPS.contains(&&*key.group)) && !key.is_application();
@@ -69,7 +70,7 @@ pub(super) async fn of(comparer: &Comparer, target: &Target, live: &Live) -> Arc
         hook: hook::is_hook(&value),
         extraneous_ignored: has_compare_option(&value, "IgnoreExtraneous"),
         confirmations: desired::confirmations(&value),
-        exposed: Exposed::by(key, &value),
+        exposed,
     });
     comparer.facts.insert(slot, facts.clone());
     facts

@@ -31,8 +31,9 @@ impl Exposed {
         let containers = items(&pod["initContainers"]).iter().chain(items(&pod["containers"]));
         let annotations = live["metadata"]["annotations"].as_object().into_iter().flatten();
         let links = annotations.filter(|(name, _)| name.starts_with(LINK_PREFIX)).map(|(_, url)| text(url).to_owned());
+        let links = links.filter(|link| leads_to_the_web(link));
         let unlisted = annotation(live, IGNORE_DEFAULT_LINKS).is_some_and(boolean::is_true);
-        let routes = if key.is("networking.k8s.io", "Ingress") && !unlisted { ingress_urls(spec) } else { Vec::new() };
+        let routes = if key.is("networking.k8s.io", "Ingress") && !unlisted { ingress_urls(live) } else { Vec::new() };
         Self {
             images: containers.filter_map(|container| container["image"].as_str().map(str::to_owned)).collect(),
             urls: links.chain(routes).collect(),
@@ -40,10 +41,17 @@ impl Exposed {
     }
 }
 
-fn ingress_urls(spec: &Value) -> Vec<String> {
-    let mut urls = Vec::new();
+/// Argo CD's pages show these links, which may have a title before a bar.
+fn leads_to_the_web(link: &str) -> bool {
+    let address = link.split_once('|').map_or(link, |(_, address)| address);
+    url::Url::parse(address).is_ok_and(|url| matches!(url.scheme(), "http" | "https"))
+}
+
+fn ingress_urls(ingress: &Value) -> Vec<String> {
+    let (spec, balancer, mut urls) = (&ingress["spec"], &ingress["status"]["loadBalancer"]["ingress"][0], Vec::new());
     for rule in items(&spec["rules"]) {
-        let Some(host) = rule["host"].as_str() else { continue };
+        let hosts = [&rule["host"], &balancer["hostname"], &balancer["ip"]];
+        let Some(host) = hosts.into_iter().map(text).find(|host| !host.is_empty()) else { continue };
         let covers = |name: &Value| text(name).strip_prefix('*').map_or(name == host, |suffix| host.ends_with(suffix));
         let secure =
             items(&spec["tls"]).iter().any(|tls| tls["hosts"].as_array().is_none_or(|hosts| hosts.iter().any(covers)));
@@ -74,15 +82,16 @@ mod tests {
     #[test]
     fn an_ingress_is_https_for_the_hosts_that_its_certificates_cover() {
         let rule = |host| json!({"host": host, "http": {"paths": [{"path": "/shop/*"}]}});
-        let spec =
-            json!({"tls": [{"hosts": ["*.example.com"]}], "rules": [rule("a.example.com"), rule("example.org"), {}]});
-        assert_eq!(ingress_urls(&spec), ["https://a.example.com/shop/", "http://example.org/shop/"]);
+        let spec = json!({"tls": [{"hosts": ["*.example.com"]}], "rules": [rule("a.example.com"), rule("example.org"), rule("")]});
+        let urls = ingress_urls(&json!({"spec": spec, "status": {"loadBalancer": {"ingress": [{"ip": "192.0.2.1"}]}}}));
+        assert_eq!(urls, ["https://a.example.com/shop/", "http://example.org/shop/", "http://192.0.2.1/shop/"]);
     }
 
     #[test]
     fn an_ingress_that_ignores_its_default_links_keeps_those_it_names() {
         let urls = |ignore: &str| {
-            let annotations = json!({IGNORE_DEFAULT_LINKS: ignore, "link.argocd.argoproj.io/docs": "https://docs"});
+            let annotations = json!({IGNORE_DEFAULT_LINKS: ignore, "link.argocd.argoproj.io/docs": "https://docs",
+                "link.argocd.argoproj.io/mail": "Write|mailto:team@example.com"});
             let spec = json!({"rules": [{"host": "shop", "http": {"paths": [{"path": "/"}]}}]});
             let key = ResourceKey::new("networking.k8s.io", "Ingress", "shop", "web");
             Exposed::by(&key, &json!({"metadata": {"annotations": annotations}, "spec": spec})).urls.into_vec()
