@@ -128,10 +128,8 @@ impl Pass<'_> {
             self.observe(target, desired, &mut draft).await;
             match progress {
                 Progress::Waiting(delay) => delay.into_iter().for_each(|delay| self.again_in(delay)),
-                // A newer revision may be waiting, the failure needs its condition, or an earlier one is over.
-                Progress::Finished
-                    if draft.status.sync.status == SyncStatusCode::OutOfSync || start::has_reasons(&draft) =>
-                {
+                // A newer revision may be waiting, or the failure needs its condition.
+                Progress::Finished if draft.status.sync.status == SyncStatusCode::OutOfSync => {
                     self.again_in(Duration::ZERO)
                 }
                 Progress::Finished => {}

@@ -31,11 +31,6 @@ impl Reasons {
     }
 }
 
-/// Whether the draft says why no automatic sync starts.
-pub(super) fn has_reasons(draft: &Draft) -> bool {
-    draft.status.conditions.iter().any(|condition| Reasons::KINDS.contains(&condition.r#type.as_str()))
-}
-
 impl Pass<'_> {
     /// True if the draft now has an operation to drive. `compared` says whether its comparison is fresh.
     pub(super) async fn start(
@@ -46,7 +41,13 @@ impl Pass<'_> {
         compared: bool,
     ) -> bool {
         let prunes = match &draft.operation {
-            Some(asked) if !asked.initiated_by.automated => return true,
+            Some(asked) if !asked.initiated_by.automated => {
+                // After a dry run, only the condition tells that the automatic sync had failed.
+                if asked.sync.as_ref().is_some_and(|sync| !sync.dry_run) {
+                    draft.set_conditions(|kind| Reasons::KINDS.contains(&kind), []);
+                }
+                return true;
+            }
             Some(asked) => asked.sync.as_ref().is_some_and(|sync| sync.prune),
             None if !compared => return false,
             None => target.app.spec.automated().is_some_and(|automated| automated.prune == Some(true)),
