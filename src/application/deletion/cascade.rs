@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use appset_crds::{ApplicationStatus, HealthStatus, HealthStatusCode, SyncStatusCode};
 use appset_sync::options::{effective, wave};
 use appset_sync::plan::{self, Doomed, Removal};
 use appset_sync::{ResourceKey, hook, object};
@@ -56,7 +57,10 @@ pub(super) async fn run(
         draft.set_condition(UNCONFIRMED, unconfirmed);
         let positions = match removal {
             Removal::Done => return Ok(Progress::Finished),
-            Removal::Confirm(_) | Removal::Wait => return Ok(Progress::Waiting(None)),
+            Removal::Confirm(_) | Removal::Wait => {
+                note_progress(target, &mut draft.status).await;
+                return Ok(Progress::Waiting(None));
+            }
             Removal::Delete(positions) => positions,
         };
         let deletions = positions.iter().map(|&at| writer.delete(&objects[at], propagation, Mode::Real));
@@ -67,6 +71,28 @@ pub(super) async fn run(
             *live = answer.map_err(|error| failed(error.masked([&*live])))?.unwrap_or_default();
         }
         objects.retain(|live| !live.is_null());
+    }
+}
+
+/// Shows in the status what is gone, and what the deletion waits for.
+async fn note_progress(target: &Target, status: &mut ApplicationStatus) {
+    let mut has_begun = false;
+    for entry in status.resources.iter_mut().filter(|entry| !entry.hook) {
+        let key = status::key(entry);
+        let Ok(()) = target.project.permit_resource(&key, !key.namespace.is_empty(), &target.cluster) else { continue };
+        let (code, message) = match target.cluster.get(&target.instance, &key, "").await {
+            Ok(None) => (HealthStatusCode::Missing, ""),
+            Ok(Some(live)) if live.deleting => (HealthStatusCode::Progressing, "Pending deletion"),
+            _ => continue,
+        };
+        entry.health = Some(HealthStatus { status: code, message: message.into(), ..Default::default() });
+        if code == HealthStatusCode::Missing {
+            (entry.status, status.sync.status) = (Some(SyncStatusCode::OutOfSync), SyncStatusCode::OutOfSync);
+        }
+        has_begun = true;
+    }
+    if has_begun {
+        status::set_health(status, HealthStatusCode::Progressing);
     }
 }
 

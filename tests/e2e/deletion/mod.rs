@@ -40,6 +40,8 @@ fn a_cascade_asks_first_goes_by_reverse_waves_and_spares_what_is_protected_or_wa
     let approval = json!({"argocd.argoproj.io/deletion-approved": t.app("app")["metadata"]["deletionTimestamp"]});
     t.patch("Application", "app", json!({"metadata": {"annotations": approval}}));
     until("the last wave is being deleted", going);
+    until("the status names it", || t.app("app")["status"]["resources"].to_string().contains("Pending deletion"));
+    assert_eq!(t.app("app")["status"]["health"]["status"], "Progressing");
     holds("the first wave waits", || !t.live("ConfigMap", "first").is_null());
     t.hub.patch("ConfigMap", &t.target, "second", json!({"metadata": {"finalizers": null}}));
     until_eq(|| t.apps(), ["heir"]);
