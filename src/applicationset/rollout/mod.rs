@@ -98,8 +98,7 @@ impl Rollout {
         aliases: &Aliases,
         now: Timestamp,
     ) {
-        let mut busy =
-            standings.iter().filter(|standing| matches!(standing.code(), Code::Pending | Code::Progressing)).count();
+        let mut busy = standings.iter().filter(|standing| standing.is_busy()).count();
         for standing in standings.iter_mut() {
             self.abandon.extend(standing.is_superseded().then(|| standing.name.to_owned()));
             let (Verdict::Ready, Some(observed)) = (standing.verdict, standing.observed) else { continue };

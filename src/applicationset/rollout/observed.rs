@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use appset_crds::{Application, HealthStatusCode, OperationPhase, SyncStatusCode, names};
 use data_encoding::HEXLOWER;
+use jiff::Timestamp;
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
-use crate::api::RawObject;
+use crate::api::{self, RawObject};
 use crate::source::Track;
 
 /// The entry of `operation.info` that tells which spec a rollout's sync was for, even after a restart.
@@ -37,8 +38,12 @@ pub struct Observed {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum ByHand {
     DryRun,
-    /// It failed at the present revisions.
-    Failed,
+    Failed {
+        /// Whether it tried the present sources at the present revisions.
+        current: bool,
+    },
+    /// It deployed other revisions than the present ones, at this time.
+    Elsewhere(Timestamp),
     Other,
 }
 
@@ -85,16 +90,22 @@ impl Observed {
         });
         let latest = operation.as_ref().or(state.map(|state| &state.operation));
         let revisions = listed(&status.sync.revision, &status.sync.revisions);
-        let failed = state.filter(|state| activity == Activity::Idle && state.phase != OperationPhase::Succeeded);
-        let failed_at = failed.and_then(|state| state.sync_result.as_ref());
-        let by_hand =
-            latest.filter(|latest| latest.info.iter().all(|info| info.name != SPEC_INFO)).map(|latest| match failed_at
-                .map(|result| listed(&result.revision, &result.revisions))
-            {
-                _ if latest.sync.as_ref().is_some_and(|sync| sync.dry_run) => ByHand::DryRun,
-                Some(tried) if tried == revisions => ByHand::Failed,
-                _ => ByHand::Other,
-            });
+        let ended = state.filter(|_| activity == Activity::Idle);
+        let result = ended.and_then(|state| state.sync_result.as_ref());
+        let here = result.is_some_and(|result| listed(&result.revision, &result.revisions) == revisions);
+        let same_sources = result.is_some_and(|result| match spec.has_multiple_sources() {
+            true => result.sources == spec.sources,
+            false => spec.effective_sources().first() == Some(&result.source),
+        });
+        let foreign = latest.filter(|latest| latest.info.iter().all(|info| info.name != SPEC_INFO));
+        let by_hand = foreign.map(|latest| match ended {
+            _ if latest.sync.as_ref().is_some_and(|sync| sync.dry_run) => ByHand::DryRun,
+            Some(state) if state.phase != OperationPhase::Succeeded => ByHand::Failed { current: here && same_sources },
+            Some(state) if !here => {
+                state.finished_at.as_deref().and_then(api::time).map_or(ByHand::Other, ByHand::Elsewhere)
+            }
+            _ => ByHand::Other,
+        });
         let typed_spec = serde_json::to_vec(&spec).unwrap_or_default();
         Self {
             tracks: spec.effective_sources().iter().map(Track::of).collect(),

@@ -10,6 +10,7 @@ use jiff::Timestamp;
 
 use super::observed::{Activity, ByHand};
 use super::{Observed, Strategy};
+use crate::api;
 use crate::applicationset::{Children, Plan, Rows, Rules};
 
 /// An Application that takes part in a rollout.
@@ -157,6 +158,12 @@ impl<'a> Standing<'a> {
         })
     }
 
+    /// Whether it counts against `maxUpdate`.
+    pub fn is_busy(&self) -> bool {
+        matches!(self.code(), Code::Pending | Code::Progressing)
+            || self.observed.is_some_and(|observed| observed.activity != Activity::Idle)
+    }
+
     pub fn hold(&mut self, reason: impl Into<Cow<'static, str>>) {
         if self.verdict == Verdict::Ready {
             (self.verdict, self.reason) = (Verdict::Held, reason.into());
@@ -182,18 +189,24 @@ impl<'a> Standing<'a> {
         observed.or(self.previous.map(|entry| &entry.target_revisions)).map_or(&[], Vec::as_slice)
     }
 
+    /// The previous entry, if it has this status for these revisions.
+    fn unchanged(&self) -> Option<&Entry> {
+        self.previous.filter(|entry| entry.status == self.code() && entry.target_revisions == self.revisions())
+    }
+
     /// Since when it has had this status for these revisions.
     pub fn since(&self, now: Timestamp) -> Timestamp {
-        let unchanged =
-            self.previous.filter(|entry| entry.status == self.code() && entry.target_revisions == self.revisions());
-        unchanged.and_then(|entry| entry.last_transition_time.as_ref()?.parse().ok()).unwrap_or(now)
+        self.unchanged().and_then(|entry| entry.last_transition_time.as_ref()?.parse().ok()).unwrap_or(now)
     }
 
     pub fn entry(&self, now: Timestamp) -> Entry {
         let status = self.code();
-        let message = match (status, self.observed.filter(|_| self.verdict != Verdict::Unknown), self.previous) {
-            (Code::Healthy, Some(observed), _) => format!("{DONE}{}", observed.spec),
-            (Code::Healthy, None, Some(previous)) => previous.message.clone(),
+        // The digest stays while the entry does, since a status may still be about the spec before an edit.
+        let stamped =
+            self.unchanged().filter(|entry| entry.message.starts_with(DONE) || self.verdict == Verdict::Unknown);
+        let message = match (status, stamped, self.observed) {
+            (Code::Healthy, Some(entry), _) => entry.message.clone(),
+            (Code::Healthy, None, Some(observed)) => format!("{DONE}{}", observed.spec),
             _ => self.reason.to_string(),
         };
         Entry {
@@ -210,6 +223,7 @@ impl<'a> Standing<'a> {
 
 const REQUESTED: &str = "its sync is about to start";
 const FAILED: &str = "its sync failed";
+const UNHELPED: &str = "it is still OutOfSync after its sync";
 const BY_HAND: &str = "it is being synced by hand";
 /// The digest that follows tells a later drift or rollback, which stays, from a change of the spec.
 const DONE: &str = "it became Synced and Healthy with the spec ";
@@ -221,8 +235,16 @@ fn judge(observed: &Observed, previous: Option<&Entry>) -> (Verdict, Cow<'static
     let unmoved = previous.filter(|entry| entry.target_revisions == observed.revisions);
     let had_failed = unmoved.is_some_and(|entry| entry.message == FAILED);
     // Whoever syncs by hand after the Application has had its turn, as in a rollback, has the last word.
-    let taken_over = observed.by_hand.is_some() && unmoved.is_some_and(|entry| entry.status == Code::Progressing);
-    let failed_by_hand = observed.by_hand == Some(ByHand::Failed);
+    let taken_over = unmoved.zip(observed.by_hand).is_some_and(|(entry, by_hand)| {
+        let since = entry.last_transition_time.as_deref().and_then(api::time);
+        match (entry.status, by_hand) {
+            (Code::Progressing, _) if [BY_HAND, FAILED, UNHELPED].contains(&entry.message.as_str()) => true,
+            (Code::Progressing | Code::Healthy, ByHand::Elsewhere(at)) => Some(at) > since,
+            _ => false,
+        }
+    });
+    let failed_by_hand = matches!(observed.by_hand, Some(ByHand::Failed { current })
+        if taken_over || current && observed.sync == SyncStatusCode::Synced);
     let (verdict, reason) = match (observed.activity, observed.sync) {
         // A dry run displaces the failed operation, and mends nothing.
         _ if observed.by_hand == Some(ByHand::DryRun) && had_failed => (Verdict::UnderWay, FAILED),
@@ -237,12 +259,10 @@ fn judge(observed: &Observed, previous: Option<&Entry>) -> (Verdict, Cow<'static
         (_, SyncStatusCode::Unknown) => (Verdict::Unknown, "its sync status is Unknown"),
         _ if observed.revisions.len() != observed.tracks.len() => (Verdict::Unknown, "it reports no revision"),
         _ if attempt.is_some_and(|attempt| !attempt.succeeded) => (Verdict::UnderWay, FAILED),
-        (_, sync) if failed_by_hand && (taken_over || sync == SyncStatusCode::Synced) => (Verdict::UnderWay, FAILED),
+        _ if failed_by_hand => (Verdict::UnderWay, FAILED),
         (_, SyncStatusCode::Synced) if observed.health == HealthStatusCode::Healthy => (Verdict::Done, DONE),
         (_, SyncStatusCode::Synced) => return (Verdict::UnderWay, format!("it is {}", observed.health).into()),
-        _ if attempt.is_some() && just_synced || taken_over => {
-            (Verdict::UnderWay, "it is still OutOfSync after its sync")
-        }
+        _ if attempt.is_some() && just_synced || taken_over => (Verdict::UnderWay, UNHELPED),
         _ => (Verdict::Ready, "it is OutOfSync"),
     };
     (verdict, reason.into())

@@ -40,8 +40,10 @@ impl Simulation {
         self.edit(name, json!({"operation": {"sync": {"revision": revision}}, "status": {"operationState": null}}));
         assert_eq!(self.started(), NOBODY);
         self.end_operation(name, phase);
-        let status = json!({"sync": {"status": sync}, "operationState": {"syncResult": {"revision": revision}}});
-        self.edit(name, json!({"status": status}));
+        self.now += SignedDuration::from_mins(1);
+        let result = json!({"revision": revision, "source": self.apps[name]["spec"]["source"]});
+        let state = json!({"syncResult": result, "finishedAt": self.now.to_string()});
+        self.edit(name, json!({"status": {"sync": {"status": sync}, "operationState": state}}));
     }
 
     fn started(&mut self) -> Vec<String> {
@@ -153,8 +155,10 @@ fn only_a_real_sync_that_succeeds_releases_a_step_whose_sync_has_failed() {
     world.pass();
     world.succeed("dev", "c1");
     assert!(world.waiting().contains("its sync failed"));
-    world.sync_by_hand("dev", "c1", "Failed", "Synced");
-    assert!(world.waiting().contains("its sync failed"));
+    for revision in ["c1", "not yet resolved"] {
+        world.sync_by_hand("dev", revision, "Failed", "Synced");
+        assert!(world.waiting().contains("its sync failed"));
+    }
     world.sync_by_hand("dev", "c1", "Succeeded", "Synced");
     assert_eq!(world.started(), ["prod"]);
 }
@@ -174,6 +178,60 @@ fn a_rollback_stays_until_the_next_commit_in_a_rollout_and_after_it() {
         world.report("dev", "c2", "OutOfSync", "Healthy");
         assert_eq!(world.started(), ["dev"]);
     }
+}
+
+#[test]
+fn a_later_step_that_opens_undoes_no_rollback_but_mends_a_drift_after_an_old_sync_by_hand() {
+    let finished = || {
+        let mut world = Simulation::new(three_steps(json!(null)), &["dev"]);
+        world.report("dev", "c1", "Synced", "Healthy");
+        world.pass();
+        world.sync_by_hand("dev", "c0", "Succeeded", "OutOfSync");
+        world.pass();
+        world.generate(&["dev", "prod"], "v1");
+        world
+    };
+    let mut world = finished();
+    for _ in 0..2 {
+        assert!(world.waiting().contains("dev (it is still OutOfSync"));
+    }
+    let mut world = finished();
+    world.report("dev", "c2", "Synced", "Degraded");
+    world.pass();
+    world.report("dev", "c2", "OutOfSync", "Missing");
+    assert_eq!(world.started(), ["dev"]);
+}
+
+#[test]
+fn a_template_change_releases_a_step_whose_sync_by_hand_has_failed() {
+    let mut world = Simulation::rolling(json!(0), &["dev"]);
+    world.pass();
+    world.sync_by_hand("dev", "c1", "Failed", "Synced");
+    assert!(world.waiting().contains("its sync failed"));
+    world.generate(&["dev"], "v2");
+    world.pass();
+    world.report("dev", "c1", "Synced", "Healthy");
+    assert_eq!(world.pass().1.waiting, None);
+}
+
+#[test]
+fn a_sync_by_hand_takes_a_slot() {
+    let mut world = Simulation::rolling(json!(1), &["dev-1", "dev-2"]);
+    world.edit("dev-1", json!({"operation": {"sync": {}}}));
+    assert!(world.waiting().contains("dev-2 (maxUpdate allows 1 at once)"));
+}
+
+#[test]
+fn an_edit_of_an_ignored_field_is_rolled_out() {
+    let mut spec = three_steps(json!(null));
+    spec["ignoreApplicationDifferences"] = json!([{"jsonPointers": ["/spec/source/path"]}]);
+    let mut world = Simulation::new(spec, &["dev"]);
+    world.report("dev", "c1", "Synced", "Healthy");
+    world.pass();
+    world.edit("dev", json!({"spec": {"source": {"path": "edited"}}}));
+    world.pass();
+    world.report("dev", "c1", "OutOfSync", "Healthy");
+    assert_eq!(world.started(), ["dev"]);
 }
 
 #[test]
