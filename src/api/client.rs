@@ -130,6 +130,11 @@ impl Api {
         self.request(Method::GET, path, &[(header::ACCEPT, JSON)], Bytes::new()).await
     }
 
+    /// Fails unless an API server is behind the address. A gateway that has lost its route answers 404 to everything.
+    pub async fn confirm_presence(&self) -> Result<(), ApiError> {
+        self.get_path("/version").await.map(drop)
+    }
+
     /// Creates an object.
     pub async fn create(
         &self,
@@ -191,7 +196,7 @@ impl Api {
         });
         match self.write(Method::DELETE, &object_path(endpoint, namespace, name)?, JSON, encode(&options)?).await {
             Ok(answer) => Ok(answer.deleting.then_some(answer)),
-            Err(error) if error.is_not_found() => Ok(None),
+            Err(error) if error.is_not_found() => self.confirm_presence().await.map(|()| None),
             Err(error) => Err(error),
         }
     }

@@ -106,9 +106,8 @@ impl Connection {
     ) -> Result<Option<Bytes>, Error> {
         let session = self.session().await?;
         match patiently(session.api.request(Method::GET, path, headers, Bytes::new())).await {
-            // A gateway that has lost its route says so of everything, and then nothing would seem to exist.
-            Err(error) if error.is_not_found() => match patiently(session.api.get_path("/version")).await {
-                Ok(_) => Ok(None),
+            Err(error) if error.is_not_found() => match patiently(session.api.confirm_presence()).await {
+                Ok(()) => Ok(None),
                 Err(failure) => {
                     *session.ends.lock() = Instant::now();
                     Err(self.unreachable(failure))

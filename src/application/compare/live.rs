@@ -7,7 +7,7 @@ use appset_crds::ApplicationCondition;
 use appset_sync::{ResourceKey, object};
 
 use super::{Error, Resource, Target};
-use crate::cluster::{Gvk, Live};
+use crate::cluster::{self, Gvk, Live};
 use crate::hub::Hub;
 
 fn is_visible(target: &Target, key: &ResourceKey) -> bool {
@@ -56,7 +56,7 @@ pub(super) async fn find(target: &Target, resource: &Resource) -> Result<Option<
 pub(super) async fn owned(target: &Target, matter: impl Fn(&Live) -> bool) -> Result<Vec<Arc<Live>>, Error> {
     let mut objects = Vec::new();
     for live in target.cluster.tracked_by(&target.instance)? {
-        if matter(&live) && is_visible(target, &live.key) && !is_a_stateful_sets(target, &live.key).await {
+        if matter(&live) && is_visible(target, &live.key) && !is_a_stateful_sets(target, &live.key).await? {
             objects.push(live);
         }
     }
@@ -64,17 +64,20 @@ pub(super) async fn owned(target: &Target, matter: impl Fn(&Live) -> bool) -> Re
 }
 
 /// As in Argo CD, a claim belongs to the StatefulSet that would mount it, although no reference says so. Data is at
-/// stake, so a StatefulSet that cannot be read is taken to be there.
-async fn is_a_stateful_sets(target: &Target, claim: &ResourceKey) -> bool {
+/// stake, so a StatefulSet that may not be read is taken to be there.
+async fn is_a_stateful_sets(target: &Target, claim: &ResourceKey) -> Result<bool, Error> {
     for (template, set) in claim_origins(claim) {
         let set = ResourceKey::new("apps", "StatefulSet", &claim.namespace, set);
-        let Ok(live) = target.cluster.get(&target.instance, &set, "v1").await else { return true };
+        let live = match target.cluster.get(&target.instance, &set, "v1").await {
+            Err(cluster::Error::Read { code: Some(403), .. }) => return Ok(true),
+            answer => answer?,
+        };
         let set = live.map(|live| live.value()).unwrap_or_default();
         if object::items(&set["spec"]["volumeClaimTemplates"]).iter().any(|found| object::name(found) == template) {
-            return true;
+            return Ok(true);
         }
     }
-    false
+    Ok(false)
 }
 
 /// Each way to read a claim's name as `TEMPLATE-SET-ORDINAL`.

@@ -171,7 +171,7 @@ pub(crate) async fn unpin(cluster: &Cluster, instance: &str, live: &Value) -> Re
                 cluster.record(instance, &written);
                 return Ok(Some(written.value()));
             }
-            Err(error) if error.is_not_found() => return Ok(None),
+            Err(error) if error.is_not_found() => return Ok(api.confirm_presence().await.map(|()| None)?),
             Err(error) if error.is_conflict() && tries < TRIES => tries += 1,
             Err(error) => return Err(error.into()),
         }

@@ -104,9 +104,15 @@ fn a_gateway_that_finds_nothing_does_not_end_a_deletion() {
     t.apply(&merged(t.application("a", &repo, "a"), remote));
     settles(&t, "a", "1");
 
-    front.set(|_| Some(Fault::Refuse(404)));
+    // At first its watches outlive the route.
+    front.set(|request| (!is_watch(request)).then_some(Fault::Refuse(404)));
     t.delete("Application", "a");
     t.reports("Application", "a", "DeletionError", "");
+    front.set(|_| Some(Fault::Refuse(404)));
+    until("it is unreachable", || {
+        let page = t.controller().get("/metrics").1;
+        page.lines().any(|line| line.starts_with("appset_cluster_reachable") && line.ends_with(" 0.0"))
+    });
     holds("it waits", || !t.app("a").is_null());
     front.set(|_| None);
     until("both are gone", || t.app("a").is_null() && t.live("ConfigMap", "a").is_null());
