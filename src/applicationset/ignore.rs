@@ -33,6 +33,9 @@ impl Ignored {
             ignore.json_pointers.extend_from_slice(&rule.json_pointers);
             ignore.jq_path_expressions.extend_from_slice(&rule.jq_path_expressions);
         }
+        if ignore == Ignore::default() {
+            return Ok(next);
+        }
         // An expression may select by these.
         let mut before = managed(live);
         for field in ["name", "namespace"] {
