@@ -114,3 +114,19 @@ pub(super) async fn orphan_warning(
     Ok((!orphans.is_empty())
         .then(|| ApplicationCondition::new(ApplicationCondition::ORPHANED_RESOURCE_WARNING, message)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_claim_with_an_ordinal_may_be_a_stateful_sets() {
+        let key = |kind, name| ResourceKey::new("", kind, "shop", name);
+        assert_eq!(
+            claim_origins(&key("PersistentVolumeClaim", "data-my-db-0")),
+            [("data", "my-db"), ("data-my", "db")]
+        );
+        assert_eq!(claim_origins(&key("PersistentVolumeClaim", "data-db-old")), []);
+        assert_eq!(claim_origins(&key("Secret", "data-db-0")), []);
+    }
+}
