@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::faults::front::{Fault, Front};
+use crate::faults::front::{Fault, Front, is_watch};
 use crate::harness::*;
 use crate::operations::{in_wave, plain, uid};
 
@@ -204,10 +204,7 @@ fn one_approval_covers_a_prune_of_several_waves() {
 
 #[test]
 fn no_child_is_pruned_while_one_of_the_controllers_own_watches_is_broken() {
-    let t = Bed::new();
-    let front = Front::of(&t);
-    front.stand_in_for_hub(&t);
-    t.restart(&[]);
+    let (t, front) = Front::before_hub(&[]);
     let repo = Repo::with(&[("README.md", "")]);
     publish_idle(&t, &repo, "root", &[("a", 0)]);
     t.apply(&node(&t, &repo, "root", "root", true));
@@ -224,10 +221,7 @@ fn no_child_is_pruned_while_one_of_the_controllers_own_watches_is_broken() {
 
 #[test]
 fn a_rename_is_held_even_if_the_controllers_watch_has_not_yet_delivered_the_children() {
-    let t = Bed::new();
-    let front = Front::of(&t);
-    front.stand_in_for_hub(&t);
-    t.restart(&[]);
+    let (t, front) = Front::before_hub(&[]);
     let repo = Repo::with(&[("README.md", "")]);
     let publish = |names: &[&str]| {
         publish_idle(&t, &repo, "root", &names.iter().map(|name| (*name, 0)).collect::<Vec<_>>());
@@ -242,7 +236,7 @@ fn a_rename_is_held_even_if_the_controllers_watch_has_not_yet_delivered_the_chil
     let noted = silenced.clone();
     front.set(move |request| {
         let uri = request.uri().to_string();
-        (uri.contains(&own) && uri.contains("watch=")).then(|| noted.store(true, Ordering::Relaxed))?;
+        (uri.contains(&own) && is_watch(request)).then(|| noted.store(true, Ordering::Relaxed))?;
         Some(Fault::Silence)
     });
     until("the watch is silent", || silenced.load(Ordering::Relaxed));

@@ -69,6 +69,15 @@ impl Front {
         argo_secret("cluster", "front", json!({"name": "front", "server": self.url, "config": config.to_string()}))
     }
 
+    /// A bed whose controller runs with `flags` and reaches its own cluster through a front.
+    pub fn before_hub(flags: &[&str]) -> (Bed, Self) {
+        let t = Bed::new();
+        let front = Self::of(&t);
+        front.stand_in_for_hub(&t);
+        t.restart(flags);
+        (t, front)
+    }
+
     /// Makes the bed's next controller reach its own cluster through here.
     pub fn stand_in_for_hub(&self, t: &Bed) {
         let mut config: Value = serde_json::from_str(&t.hub.kubeconfig("none", &t.id)).unwrap();

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use front::{Fault, Front, is_watch};
 
 use crate::harness::*;
+use crate::server::sample;
 
 /// Only watches can explain a repair under this flag.
 const NO_POLLS: &str = "--app-resync=3600";
@@ -95,8 +96,7 @@ fn work_goes_on_beside_a_dead_aggregated_api_and_after_the_api_server_restarts()
 fn a_gateway_that_finds_nothing_does_not_end_a_deletion() {
     let t = Bed::new();
     let front = Front::of(&t);
-    let config = json!({"bearerToken": "any"}).to_string();
-    t.apply(&argo_secret("cluster", "edge", json!({"name": "edge", "server": front.url, "config": config})));
+    t.apply(&front.secret(&json!({"bearerToken": "any"})));
     t.restart(&[]);
     let repo = Repo::with(&[("README", "")]);
     add(&repo, "a", "1");
@@ -109,10 +109,7 @@ fn a_gateway_that_finds_nothing_does_not_end_a_deletion() {
     t.delete("Application", "a");
     t.reports("Application", "a", "DeletionError", "");
     front.set(|_| Some(Fault::Refuse(404)));
-    until("it is unreachable", || {
-        let page = t.controller().get("/metrics").1;
-        page.lines().any(|line| line.starts_with("appset_cluster_reachable") && line.ends_with(" 0.0"))
-    });
+    until("it is unreachable", || sample(&t, "appset_cluster_reachable", &[&front.url]) == Some(0.0));
     holds("it waits", || !t.app("a").is_null());
     front.set(|_| None);
     until("both are gone", || t.app("a").is_null() && t.live("ConfigMap", "a").is_null());
@@ -133,10 +130,7 @@ fn the_local_cluster_answers_to_its_usual_name_beside_that_of_its_secret() {
 
 #[test]
 fn what_happened_while_a_watch_had_expired_is_found_by_a_new_list() {
-    let t = Bed::new();
-    let front = Front::of(&t);
-    front.stand_in_for_hub(&t);
-    t.restart(&[NO_POLLS]);
+    let (t, front) = Front::before_hub(&[NO_POLLS]);
     let _repo = fleet(&t, &["a", "b", "c"]);
     ["a", "b", "c"].iter().for_each(|name| settles(&t, name, "1"));
     let mut before = identities(&t);
@@ -184,10 +178,7 @@ fn throttling_and_conflicts_only_delay_a_sync() {
 
 #[test]
 fn a_list_that_fails_halfway_makes_nothing_missing() {
-    let t = Bed::new();
-    let front = Front::of(&t);
-    front.stand_in_for_hub(&t);
-    t.restart(&[NO_POLLS]);
+    let (t, front) = Front::before_hub(&[NO_POLLS]);
     let _repo = fleet(&t, &["z"]);
     settles(&t, "z", "1");
     // These fill the first page.

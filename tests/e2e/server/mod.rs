@@ -6,7 +6,7 @@ mod webhooks;
 use crate::harness::*;
 
 /// The value of the sample whose line starts with `name` and has all of `labels`.
-fn sample(t: &Bed, name: &str, labels: &[&str]) -> Option<f64> {
+pub fn sample(t: &Bed, name: &str, labels: &[&str]) -> Option<f64> {
     let page = t.controller().get("/metrics").1;
     let mut lines = page.lines().filter(|line| line.split(['{', ' ']).next() == Some(name));
     lines.find(|line| labels.iter().all(|label| line.contains(label)))?.rsplit(' ').next()?.parse().ok()

@@ -138,11 +138,7 @@ fn an_object_of_no_application_is_reported_while_the_project_asks() {
     s.t.hub.delete("Application", &s.home, "left");
     s.says("Application", "web", "has 2 orphaned resources");
 
-    let watched = || {
-        let page = s.t.controller().get("/metrics").1;
-        let line = page.lines().find(|line| line.starts_with("argocd_cluster_api_resources{"));
-        line.and_then(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).unwrap()
-    };
+    let watched = || crate::server::sample(&s.t, "argocd_cluster_api_resources", &[]).unwrap();
     assert!(watched() > 10.0);
     s.project(json!({}));
     until_eq(|| condition(&s.get("Application", "web"), "OrphanedResourceWarning"), None);
